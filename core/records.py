@@ -1,0 +1,59 @@
+"""What ingest learns about one video."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tubegraph.core.arrays import Floats
+from tubegraph.core.tube import Tube
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """A video's shape, as decoded.
+
+    Attributes:
+        frames: How many pictures the decoder returned.
+        width: In stored pixels of the upright picture, as is `height`.
+        rate: Mean frames per second.
+        pixel_aspect: Width over height of one stored pixel, upright.
+        variable_rate: Whether frame N is not shown at N / rate.
+        warnings: What was wrong with a file that could still be used, a line each.
+    """
+
+    frames: int
+    width: int
+    height: int
+    rate: Fraction = Fraction(25)
+    pixel_aspect: Fraction = Fraction(1)
+    variable_rate: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """A video's candidate tubes; there may be none.
+
+    Attributes:
+        scores: Each tube's own evidence, in 0..1.
+        descriptors: Arrays by name, which mean something to the method that made them.
+    """
+
+    tubes: Sequence[Tube]
+    scores: Floats
+    descriptors: Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Record:
+    """The content of one video's HDF5 file.
+
+    Attributes:
+        fingerprint: A hash of the source's bytes.
+        look: A unit vector of the scene's colours and layout, which tells cuts of the same footage.
+    """
+
+    fingerprint: str
+    info: VideoInfo
+    look: Floats
+    proposals: Proposals

@@ -1,0 +1,58 @@
+"""The answer for one video."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tubegraph.core.records import VideoInfo
+from tubegraph.core.tube import Tube
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One performance of an action.
+
+    Attributes:
+        tube: With the margin, unless the user gave it.
+        confidence: In 0..1, comparable across videos.
+        proposal: The place among its video's proposals of the node behind it, if there is one.
+        evidence: The terms behind the confidence, by name.
+    """
+
+    label: str
+    tube: Tube
+    confidence: float
+    pinned: bool = False
+    proposal: int | None = None
+    evidence: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What solving one class says of one of its videos.
+
+    Attributes:
+        instances: The most confident first.
+        runners_up: The best different tubes that lost, best first.
+        flagged: Whether the video seems not to show the action.
+    """
+
+    instances: tuple[Instance, ...]
+    runners_up: tuple[Instance, ...] = ()
+    flagged: bool = False
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """One video of annotations.json.
+
+    Attributes:
+        labels: Its classes, sorted; nearly always one.
+        instances: Of all its classes, the most confident first.
+        reviewed: Whether the user has pinned it.
+    """
+
+    labels: tuple[str, ...]
+    info: VideoInfo
+    instances: tuple[Instance, ...]
+    flagged: bool = False
+    reviewed: bool = False

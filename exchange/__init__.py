@@ -1,0 +1,1 @@
+"""Exports to, and imports from, other tools' formats."""

@@ -1,0 +1,1 @@
+"""The method of Sultani and Shah: tubes from clustered dense trajectories."""

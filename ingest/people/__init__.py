@@ -1,0 +1,1 @@
+"""The default method: a pretrained detector finds people, and their motion describes them."""

@@ -1,0 +1,1 @@
+"""Picks the tubes of a class that agree best."""
