@@ -1,0 +1,42 @@
+"""File names for users' text."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+LONGEST_BYTES = 150  # of the 255 that file systems allow; the rest is for suffixes
+
+# Separators, what Windows forbids, what a shell expands inside quotes, and a start that hides a file or reads
+# as an option or a spreadsheet formula.
+_HARMFUL = re.compile(r"""[/\\:*?"<>|'`$]|^[-.=+@~ ]|[. ]$""")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def composed(text: str) -> str:
+    """The one spelling of text that macOS and other systems store differently."""
+    return unicodedata.normalize("NFC", text)
+
+
+def safe_names(names: Iterable[str]) -> dict[str, str]:
+    """A harmless file name for each name, unique even ignoring case, and unchanged where possible.
+
+    The result does not depend on the order of the names.
+    """
+    plain = {name: _harmless(name) for name in names}
+    chosen: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in sorted(plain, key=lambda name: (plain[name] != name, name)):
+        candidate = plain[name]
+        while candidate.casefold() in taken:
+            candidate += "-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+        taken.add(candidate.casefold())
+        chosen[name] = candidate
+    return {name: chosen[name] for name in plain}
+
+
+def _harmless(name: str) -> str:
+    printable = "".join(letter if letter.isprintable() else "_" for letter in composed(name))
+    short = printable.encode()[:LONGEST_BYTES].decode(errors="ignore")
+    plain = _HARMFUL.sub("_", short)
+    return f"_{plain}" if not plain or _WINDOWS_DEVICE.match(plain) else plain

@@ -1,0 +1,72 @@
+"""Writing videos that browsers and editors play."""
+
+from contextlib import ExitStack
+from fractions import Fraction
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import av
+import numpy as np
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from tubegraph.core.arrays import Pixels
+from tubegraph.core.files import replacing
+
+
+class VideoWriter:
+    """Writes H.264 in MP4 at a constant rate. The file appears, whole, when the `with` block succeeds.
+
+    H.264 needs even sides, so an odd picture gains a column on the right or a row at the bottom.
+    """
+
+    def __init__(
+        self, path: Path, width: int, height: int, rate: Fraction | float, pixel_aspect: Fraction = Fraction(1)
+    ) -> None:
+        self._path = path
+        self._size = width + width % 2, height + height % 2
+        self._rate = Fraction(rate).limit_denominator(1001)
+        self._pixel_aspect = pixel_aspect
+        self._scaler = VideoReformatter()
+        self._count = 0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            temporary = stack.enter_context(replacing(self._path.absolute()))
+            self._container = stack.enter_context(av.open(str(temporary), "w", "mp4", {"movflags": "+faststart"}))
+            self._stream = self._container.add_stream("libx264", self._rate, {"preset": "veryfast", "crf": "20"})
+            self._stream.width, self._stream.height = self._size
+            self._stream.pix_fmt = "yuv420p"
+            self._stream.codec_context.sample_aspect_ratio = self._pixel_aspect
+            self._open = stack.pop_all()
+        return self
+
+    def write(self, picture: Pixels | av.VideoFrame) -> None:
+        """Add one frame: RGB as height × width × 3, or a decoder's picture."""
+        frame = picture if isinstance(picture, av.VideoFrame) else av.VideoFrame.from_ndarray(picture, "rgb24")
+        if frame.width % 2 or frame.height % 2:
+            padding = (0, frame.height % 2), (0, frame.width % 2), (0, 0)
+            padded = np.pad(frame.to_ndarray(format="rgb24", threads=1), padding, "edge")
+            frame = av.VideoFrame.from_ndarray(padded, "rgb24")
+        # Video keeps its colour matrix, since changing it is slow, and the file says which it is.
+        matrix = Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None
+        frame = self._scaler.reformat(
+            frame, *self._size, "yuv420p", dst_colorspace=matrix, dst_color_range=ColorRange.MPEG, threads=1
+        )
+        if self._count == 0:
+            self._stream.codec_context.colorspace = frame.colorspace
+            self._stream.codec_context.color_range = ColorRange.MPEG
+        frame.pts, frame.time_base, frame.duration = self._count, 1 / self._rate, 1
+        frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of frame types
+        self._container.mux(self._stream.encode(frame))
+        self._count += 1
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if error is not None:
+            self._open.__exit__(kind, error, trace)
+            return
+        with self._open:
+            self._container.mux(self._stream.encode(None))

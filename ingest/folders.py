@@ -1,0 +1,52 @@
+"""Which files and folders below a folder are videos."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+_VIDEO = "3g2 3gp 264 265 asf avi dav divx dv f4v flv gif h264 h265 hevc ivf m2t m2ts m2v m4v mjpeg mjpg mkv mod mov"
+_MORE_VIDEO = "mp4 mpe mpeg mpg mts mxf nut ogg ogm ogv qt rm rmvb tod ts vob webm wmv wtv xvid y4m"
+# Sound and playlists are what a failed download leaves in place of a video, so they get a reason, not silence.
+_MISTAKEN = "aac flac m3u8 m4a mp3 opus wav"
+VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_VIDEO} {_MORE_VIDEO} {_MISTAKEN}".split())
+IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+
+_LITTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"})
+
+
+def images_in(folder: Path) -> list[Path]:
+    """A folder's images, with numbers in the order of their values: 2 before 10."""
+    return sorted((path for path in _entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES), key=_by_number)
+
+
+def videos_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Video files and folders of images at any depth, through links. Also folders that cannot be listed.
+
+    Images beside or above a video are its thumbnails, not another video.
+    """
+    real = folder.resolve()
+    if real in above:
+        return
+    try:
+        entries = sorted(_entries(folder))
+    except OSError:
+        yield folder
+        return
+    found, has_images = [], False
+    for path in entries:
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir():
+            has_images = True
+        elif path.is_dir():
+            found += videos_below(path, above | {real})
+        elif path.suffix.lower() in VIDEO_SUFFIXES:
+            found.append(path)
+    yield from found or [folder] * has_images
+
+
+def _entries(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if not path.name.startswith(".") and path.name.lower() not in _LITTER]
+
+
+def _by_number(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name

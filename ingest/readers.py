@@ -1,0 +1,198 @@
+"""Getting stored pictures out of a video file or a folder of images, and the quirks of each."""
+
+import re
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeAlias
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+
+from tubegraph.core.errors import UnreadableVideo
+from tubegraph.ingest.folders import images_in
+
+MAX_SIDE = 8192
+MAX_HOURS = 4
+MAX_FRAMES = 1_000_000
+MAX_FAILURES_IN_A_ROW = 50
+
+# Only formats that hold their own content. Playlists and scripts (HLS, DASH, concat, SDP) would have FFmpeg open
+# other files and network addresses. The audio formats are here so that their reason is "no video stream".
+_OPEN_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf,flv,ogg,mxf,dv,rm,nut,ivf,gif,apng,yuv4mpegpipe,wtv,dhav,"
+    "h264,hevc,m4v,mpegvideo,mjpeg,obu,mp3,wav,flac,aac",
+}
+
+# A picture, and its timestamp in seconds if it has one.
+Stamped: TypeAlias = tuple[av.VideoFrame, float | None]
+
+
+class FileReader:
+    """A video file. What its header says is known at once, and may be wrong."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._open() as (container, stream):
+            self.rate = Fraction(stream.average_rate or stream.guessed_rate or 25)
+            self.pixel_aspect = Fraction(stream.sample_aspect_ratio or 1)
+            self._start = float((stream.start_time or 0) * (stream.time_base or 0))
+            self._seconds = float((stream.duration or 0) * (stream.time_base or 0))
+            # The container's length may be that of a longer sound track, or count from a late start.
+            self._surely_lasts = self._seconds > 0 or len(container.streams) == 1
+            self._seconds = self._seconds or max((container.duration or 0) / av.time_base - self._start, 0)
+            self.expected_frames = min(stream.frames or round(self._seconds * self.rate), MAX_FRAMES)
+            check_size(stream.codec_context.width, stream.codec_context.height)
+            self._check_length(container, stream)
+
+    def pictures(self, warnings: list[str]) -> Generator[Stamped, None, None]:
+        """Decode from the start, passing over damage. What was wrong is added to `warnings` at the end."""
+        count = damaged = failures = 0
+        reached = self._start
+        with self._open() as (container, stream):
+            # AVI stores no presentation times. FFmpeg's guesses step backwards on packed B-frames.
+            in_decoding_time = container.format.name == "avi"
+            for decoded in _decode(container, stream):
+                failures = failures + 1 if decoded is None else 0
+                damaged += decoded is None or decoded.is_corrupt
+                if failures == MAX_FAILURES_IN_A_ROW:
+                    break
+                if decoded is not None:
+                    ticks = decoded.dts if in_decoding_time else decoded.pts
+                    time = None if ticks is None or not stream.time_base else float(ticks * stream.time_base)
+                    shown = float((decoded.duration or 0) * (stream.time_base or 0)) or float(1 / self.rate)
+                    reached = max(reached, (reached if time is None else time) + shown)
+                    count += 1
+                    yield decoded, time
+        missing = self._start + self._seconds - reached
+        if self._surely_lasts and missing > max(0.05 * self._seconds, 4 / self.rate):
+            warnings.append(f"partial: it ends after {count} frames, {missing:.1f} s sooner than its header says")
+        elif damaged:
+            warnings.append(f"partial: it is damaged in {damaged} place(s); {count} frames were kept")
+
+    def spread(self, count: int) -> Iterator[av.VideoFrame]:
+        """Up to `count` key frames from all over the video."""
+        with self._open() as (container, stream):
+            for share in np.linspace(1, 0, count, endpoint=False):
+                if _seek(container, self._start + share * self._seconds):
+                    decoded = next(_decode(container, stream), None)
+                    if decoded is not None and not decoded.is_corrupt:
+                        yield decoded
+
+    def _check_length(self, container: InputContainer, stream: av.VideoStream) -> None:
+        limit = min(MAX_HOURS * 3600, MAX_FRAMES / self.rate)
+        # Headers lie, so look whether there really is a picture that late.
+        if self._seconds > limit and _seek(container, self._start + self._seconds):
+            times = (float(p.dts * p.time_base) for p in container.demux(stream) if p.dts is not None and p.time_base)
+            if any(time - self._start > limit for time in times):
+                raise too_long()
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        if self._path.stat().st_size == 0:
+            raise UnreadableVideo("the file is empty")
+        try:
+            # An absolute path is never taken for a protocol, whatever colons the name has.
+            container = av.open(str(self._path.absolute()), container_options=_OPEN_OPTIONS, metadata_errors="ignore")
+        except PermissionError:
+            raise
+        except av.FFmpegError as error:
+            raise UnreadableVideo("not a video file, or too damaged to open") from error
+        with container:
+            streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+            if not streams:
+                raise UnreadableVideo("no video stream")
+            best = container.streams.best("video")
+            stream = next((s for s in streams if s is best), streams[0])
+            if stream.codec_context is None:
+                raise UnreadableVideo("there is no decoder for its video codec")
+            stream.codec_context.thread_count = 1  # there is a worker for each core
+            yield container, stream
+
+
+class FolderReader:
+    """A folder of images, in the order of the numbers in their names."""
+
+    pixel_aspect = Fraction(1)
+
+    def __init__(self, path: Path, frame_rate: float) -> None:
+        self._images = images_in(path)
+        self.rate = Fraction(frame_rate).limit_denominator(1001)
+        self.expected_frames = len(self._images)
+        if self.expected_frames > MAX_FRAMES:
+            raise too_long()
+
+    def pictures(self, warnings: list[str]) -> Generator[Stamped, None, None]:
+        """Read each image that can be read. What was wrong is added to `warnings` at the end."""
+        unread = []
+        for path in self._images:
+            if picture := _read_image(path):
+                yield picture, None
+            else:
+                unread.append(path.name)
+        if unread:
+            warnings.append(f"partial: {len(unread)} image(s) could not be read, the first being {unread[0]}")
+        numbers = [(int(found[-1]), path.name) for path in self._images if (found := re.findall(r"\d+", path.stem))]
+        steps = [(b - a, name) for (a, _), (b, name) in pairwise(numbers) if b > a]
+        usual = min(steps)[0] if steps else 1
+        if gaps := [name for step, name in steps if step > usual]:
+            warnings.append(f"the image numbers have {len(gaps)} gap(s), the first before {gaps[0]}")
+
+    def spread(self, count: int) -> Iterator[av.VideoFrame]:
+        """Up to `count` images from all over the folder."""
+        chosen = self._images[:: -max(1, len(self._images) // count)][:count]
+        return filter(None, map(_read_image, chosen))
+
+
+def check_size(width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE:
+        raise UnreadableVideo(f"{width}×{height} is past the limit of {MAX_SIDE} pixels a side; scale it down")
+
+
+def too_long() -> UnreadableVideo:
+    return UnreadableVideo(f"longer than the limit of {MAX_HOURS} hours or {MAX_FRAMES:,} frames; cut it into parts")
+
+
+def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+    """The pictures from here on, and None for each failure."""
+    try:
+        for packet in container.demux(stream):
+            if packet.size:  # an empty packet would tell the decoder that the stream has ended
+                yield from _decode_packet(stream, packet)
+    except (av.FFmpegError, IndexError):  # IndexError is PyAV's answer to a stream that damage made up
+        yield None
+    yield from _decode_packet(stream, None)
+
+
+def _decode_packet(
+    stream: av.VideoStream, packet: "av.Packet[av.VideoStream] | None"
+) -> Iterator[av.VideoFrame | None]:
+    try:
+        yield from stream.codec_context.decode(packet)
+    except av.FFmpegError:
+        yield None
+
+
+def _seek(container: InputContainer, seconds: float) -> bool:
+    """Go to the key frame before this time, if the format allows."""
+    try:
+        container.seek(round(seconds * av.time_base))
+    except (av.FFmpegError, OverflowError):
+        return False
+    return True
+
+
+def _read_image(path: Path) -> av.VideoFrame | None:
+    """The image as 8-bit colour, turned as its EXIF tag says, or None if it is damaged."""
+    content = np.frombuffer(path.read_bytes(), np.uint8)
+    pixels = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
+    if pixels is None:
+        return None
+    check_size(pixels.shape[1], pixels.shape[0])
+    return av.VideoFrame.from_ndarray(pixels.astype(np.uint8, copy=False), "bgr24")
