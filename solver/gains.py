@@ -109,6 +109,13 @@ def swap(packed: Packed, choice: Ints, field: Floats, node: int) -> float:
 
 
 @njit(cache=True)
+def adopt(packed: Packed, choice: Ints, field: Floats, other: Ints) -> None:
+    """Make `choice` equal to `other`."""
+    for node in other:
+        swap(packed, choice, field, node)
+
+
+@njit(cache=True)
 def strongest(packed: Packed, field: Floats, group: int) -> int:
     """The first of the group's nodes with the greatest field."""
     best: int = packed.starts[group]

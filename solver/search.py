@@ -1,39 +1,69 @@
-"""The search that the product uses."""
+"""The product's search: many starts, the best of them annealed and tabu-searched, and all of those merged."""
+
+import math
 
 import numpy as np
-from numba import njit
 
 from tubegraph.core.arrays import Floats, Ints
+from tubegraph.solver import moves
 from tubegraph.solver.clique import Problem
-from tubegraph.solver.gains import Packed, blank, pack, strongest, swap, unpack
+from tubegraph.solver.gains import Packed, adopt, blank, pack, unpack
 from tubegraph.solver.swaps import climb
 
 STARTS = 64
+# Small problems afford more finalists: this number over the count of nodes, within the range.
+EFFORT = 5000
+FINALISTS = (3, 32)
+# Each sweep's temperature, as a share of the usual lead of a chosen node over the next in its group.
+COOLING = np.geomspace(0.5, 0.15, 150)
+TABU_STEPS = 300
+TABU_BANS = (10, 30)
 
 
 def best_clique(problem: Problem) -> Ints:
     """The best choice found: the same on every run, and never worse than `single_swaps`."""
     packed = pack(problem)
-    best, field = blank(packed)
-    most = climb(packed, best, field)
+    best, best_field = blank(packed)
+    climb(packed, best, best_field)
+    if len(best) == len(packed.unary):
+        return unpack(problem, packed, best)
+
     random = np.random.default_rng(0)
-    for seed in random.permutation(len(field))[:STARTS]:
+    starts = _starts(packed, random)
+    for start in starts:
+        moves.merge(packed, best, best_field, start)
+    noise = random.gumbel(size=2 * len(packed.unary) + len(COOLING))
+    for turn in range(np.clip(EFFORT // len(packed.unary), *FINALISTS)):
         choice, field = blank(packed)
-        value = _grow(packed, choice, field, seed, random.permutation(len(choice)))
-        if value > most + packed.tolerance:
-            best, most = choice, value
+        adopt(packed, choice, field, starts[turn % len(starts)])
+        shifts = random.integers(len(noise) - len(field), size=len(COOLING))
+        moves.anneal(packed, choice, field, COOLING * _usual_lead(packed, choice, field), noise, shifts)
+        moves.settle(packed, choice, field)
+        moves.wander(packed, choice, field, random.integers(*TABU_BANS, size=TABU_STEPS))
+        moves.merge(packed, best, best_field, choice)
+    moves.settle(packed, best, best_field)
     return unpack(problem, packed, best)
 
 
-@njit(cache=True)
-def _grow(packed: Packed, choice: Ints, field: Floats, seed: int, order: Ints) -> float:
-    value: float = swap(packed, choice, field, seed)
-    moved = True
-    while moved:
-        moved = False
-        for group in order:
-            node = strongest(packed, field, group)
-            if choice[group] < 0 or field[node] > field[choice[group]] + packed.tolerance:
-                value += swap(packed, choice, field, node)
-                moved = True
-    return value
+def _starts(packed: Packed, random: np.random.Generator) -> list[Ints]:
+    """Different local optima, each grown from one node; the best first."""
+    values: dict[tuple[int, ...], float] = {}
+    nodes = random.permutation(len(packed.unary))
+    for first in range(0, len(nodes), math.ceil(len(nodes) / STARTS)):
+        # In full, the unary terms would drown the first few edges, and every seed would grow the same way.
+        withheld = packed.unary * random.random()
+        choice, field = blank(packed)
+        field -= withheld
+        value = moves.grow(packed, choice, field, np.roll(nodes, -first)) + withheld[choice].sum()
+        field += withheld
+        value += moves.settle(packed, choice, field)
+        values[tuple(choice.tolist())] = value
+    return [np.array(start) for start in sorted(values, key=lambda start: -values[start])]
+
+
+def _usual_lead(packed: Packed, choice: Ints, field: Floats) -> float:
+    """The median loss of a group's cheapest swap, where it has one that loses."""
+    losses = field[choice][packed.group] - field
+    cheapest = np.minimum.reduceat(np.where(losses > packed.tolerance, losses, np.inf), packed.starts[:-1])
+    cheapest = cheapest[np.isfinite(cheapest)]
+    return float(np.median(cheapest)) if len(cheapest) else 0.0

@@ -16,11 +16,10 @@ def single_swaps(problem: Problem) -> Ints:
 
 
 @njit(cache=True)
-def climb(packed: Packed, choice: Ints, field: Floats) -> float:
-    """Run the search from a blank choice, in place, and return the value reached."""
-    value = 0.0
+def climb(packed: Packed, choice: Ints, field: Floats) -> None:
+    """Run the search from a blank choice, in place."""
     for group in range(len(choice)):
-        value += swap(packed, choice, field, strongest(packed, packed.unary, group))
+        swap(packed, choice, field, strongest(packed, packed.unary, group))
     while True:
         best, most = NONE, packed.tolerance
         for group in range(len(choice)):
@@ -29,5 +28,5 @@ def climb(packed: Packed, choice: Ints, field: Floats) -> float:
                 if field[node] - held > most:
                     best, most = node, field[node] - held
         if best == NONE:
-            return value
-        value += swap(packed, choice, field, best)
+            return
+        swap(packed, choice, field, best)
