@@ -1,0 +1,83 @@
+"""Which videos of a class are compared. The answer depends on the set of videos, never on how it came about."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from tubegraph.core.looks import same_footage
+from tubegraph.graphstore.rows import Member
+
+_BLOCK = 256
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The bounds on a class's SIMILAR edges.
+
+    Attributes:
+        videos: Up to this many videos, every two are compared.
+        cells: If these also have at most this many pairs of proposals, every edge is kept.
+        rings: Past `videos`, the videos stand in this many rings, each shuffled by a hash of their content.
+        reach: A video is compared with this many to either side of it in each ring.
+        best: Past either limit, a proposal keeps this many edges to each partner video.
+    """
+
+    videos: int = 32
+    cells: int = 1_000_000
+    rings: int = 3
+    reach: int = 4
+    best: int = 3
+
+    def edges_per_proposal(self, members: Sequence[Member]) -> int | None:
+        """None stands for all."""
+        sizes = [member.proposals for member in members if member.proposals]
+        cells = (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+        return None if len(sizes) <= self.videos and cells <= self.cells else self.best
+
+
+def choose_pairs(members: Sequence[Member], budget: Budget) -> list[tuple[int, int]]:
+    """Rising pairs of places in `members`, in an order that keeps each video's pairs close together."""
+    places = [place for place, member in enumerate(members) if member.proposals]
+    if len(places) <= budget.videos:
+        return [(a, b) for a, b in combinations(places, 2) if members[a].fingerprint != members[b].fingerprint]
+    near: dict[tuple[int, int], None] = {}
+    for ring in range(budget.rings):
+        order = sorted(
+            places, key=lambda place: hashlib.sha256(f"{ring}{members[place].fingerprint}".encode()).digest()
+        )
+        for at, a in enumerate(order):
+            for step in range(1, budget.reach + 1):
+                b = order[(at + step) % len(order)]
+                if members[a].fingerprint != members[b].fingerprint:
+                    near[(a, b) if a < b else (b, a)] = None
+    return _beyond_footage(list(near), members, budget.reach)
+
+
+def _beyond_footage(pairs: list[tuple[int, int]], members: Sequence[Member], enough: int) -> list[tuple[int, int]]:
+    """Without the cuts of one footage, which agree on the background too, unless a video has little else."""
+    looks = np.stack([member.look for member in members])
+    first, second = np.array(pairs, np.int64).reshape(-1, 2).T
+    alike = np.zeros(len(pairs), bool)
+    for start in range(0, len(members), _BLOCK):
+        here = (first >= start) & (first < start + _BLOCK)
+        alike[here] = same_footage(looks[start : start + _BLOCK], looks)[first[here] - start, second[here]]
+    others = Counter([*first[~alike].tolist(), *second[~alike].tolist()])
+    return [(a, b) for (a, b), cut in zip(pairs, alike, strict=True) if not cut or min(others[a], others[b]) < enough]
+
+
+def closest_look_alikes(members: Sequence[Member]) -> list[tuple[Member, Member]]:
+    """Each video that is a cut of the same footage as others, with the most alike of them."""
+    looks = np.stack([member.look for member in members])
+    found = []
+    for start in range(0, len(members), _BLOCK):
+        block = looks[start : start + _BLOCK]
+        likeness = np.where(same_footage(block, looks), block @ looks.T, -np.inf)
+        np.fill_diagonal(likeness[:, start:], -np.inf)
+        closest = likeness.argmax(axis=1)
+        for row in np.flatnonzero(np.isfinite(likeness.max(axis=1))):
+            found.append((members[start + row], members[closest[row]]))
+    return found

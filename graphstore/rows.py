@@ -1,0 +1,68 @@
+"""What the stores are given to write."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tubegraph.core.arrays import Floats, Ints
+
+Pair: TypeAlias = tuple[int, int]
+"""The numbers of two members, in the order of their videos' ids."""
+
+PLACES = 1_000_000
+"""A proposal's `node` is its member's number times this, plus its place among that member's proposals."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One video in one class: a SHOWS edge.
+
+    Attributes:
+        number: Unique in the project; the 17 of the label `Video_17`.
+        key: Changes when the video's record does.
+        proposals: How many it has.
+    """
+
+    video: str
+    number: int
+    key: str
+    fingerprint: str
+    look: Floats
+    proposals: int
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Edges from the places `sources` of one video to the places `targets` of another, or of the same."""
+
+    sources: Ints
+    targets: Ints
+    values: Mapping[str, Floats]
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A member with its proposals and the OVERLAPS among them."""
+
+    member: Member
+    scores: Floats
+    first_frames: list[int]
+    last_frames: list[int]
+    overlaps: Edges
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two members and the SIMILAR edges from the first to the second."""
+
+    first: Member
+    second: Member
+    similar: Edges
+
+
+def proposal_id(label: str, video: str, place: int) -> str:
+    """Such as `Diving/a.avi#3@Diving`. The last `@` always starts the class, so that no two ids are alike."""
+    return f"{video}#{place}@{label.replace('%', '%25').replace('@', '%40')}"

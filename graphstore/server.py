@@ -1,0 +1,215 @@
+"""The graph in a Neo4j server, which other projects and other data may share."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import neo4j
+import numpy as np
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+from neo4j.graph import Node, Path, Relationship
+
+from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.graphstore.address import checked_address
+from tubegraph.graphstore.cypher import OWNER, confined
+from tubegraph.graphstore.rows import PLACES, Comparison, Edges, Group, Member
+from tubegraph.graphstore.store import GraphStore, Row, Statement, pair_key, proposal_properties, shows_properties
+
+CONNECT_SECONDS, RETRY_SECONDS = 5, 5
+
+# Each index is on one property, so that it also serves a query pasted into Neo4j Browser.
+_SCHEMA = {
+    "tubegraph_action": f"CONSTRAINT {{}} FOR (n:Action) REQUIRE (n.{OWNER}, n.name) IS UNIQUE",
+    "tubegraph_video": f"CONSTRAINT {{}} FOR (n:Video) REQUIRE (n.{OWNER}, n.id) IS UNIQUE",
+    "tubegraph_proposal": f"CONSTRAINT {{}} FOR (n:Proposal) REQUIRE (n.{OWNER}, n.node) IS UNIQUE",
+    "tubegraph_proposal_id": "INDEX {} FOR (n:Proposal) ON (n.id)",
+    "tubegraph_proposal_video": "INDEX {} FOR (n:Proposal) ON (n.video)",
+    "tubegraph_proposal_label": "INDEX {} FOR (n:Proposal) ON (n.label)",
+}
+
+# The driver warns of each retry, and the last failure is reported in one line anyway.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+
+class ServerStore(GraphStore):
+    """Every statement goes through `cypher.confined`, and may run twice: the driver retries a lost commit."""
+
+    batch_edges = 20_000
+
+    def __init__(self, address: str, project_id: str, read_only: bool) -> None:
+        self._address = checked_address(address)
+        self._project = project_id
+        self._read_only = read_only
+        password = os.environ.get("NEO4J_PASSWORD")
+        with self._reporting():
+            self._driver = neo4j.GraphDatabase.driver(
+                self._address,
+                auth=(os.environ.get("NEO4J_USERNAME", "neo4j"), password) if password else None,
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=2 * CONNECT_SECONDS,
+                max_transaction_retry_time=RETRY_SECONDS,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+            try:
+                self._driver.verify_connectivity()
+                if not read_only:
+                    self._create_schema()
+            except BaseException:
+                self._driver.close()
+                raise
+
+    def _create_schema(self) -> None:
+        present = {record["name"] for record in self._driver.execute_query("SHOW INDEXES YIELD name").records}
+        for name in _SCHEMA.keys() - present:
+            self._driver.execute_query("CREATE " + _SCHEMA[name].format(f"{name} IF NOT EXISTS"))
+        if _SCHEMA.keys() - present:
+            self._driver.execute_query("CALL db.awaitIndexes()")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except AuthError:
+            message = f"Neo4j at {self._address} refused the sign-in; check NEO4J_USERNAME and NEO4J_PASSWORD"
+            raise TubegraphError(message) from None
+        except Neo4jError as error:
+            reason = str(error.message).strip().partition("\n")[0]
+            if error.code == "Neo.ClientError.Statement.AccessMode":
+                raise UsageError("Queries only read the graph, and this one writes") from None
+            if str(error.code).startswith("Neo.ClientError.Statement."):
+                raise UsageError(f"Invalid Cypher: {reason}") from None
+            raise TubegraphError(f"Neo4j at {self._address} failed: {reason}") from None
+        except (DriverError, OSError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise TubegraphError(f"Cannot reach Neo4j at {self._address}; is it running? ({reason})") from None
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def _run(self, transaction: neo4j.ManagedTransaction, statements: Sequence[Statement]) -> list[neo4j.Record]:
+        records: list[neo4j.Record] = []
+        for cypher, parameters in statements:
+            records = list(transaction.run(confined(cypher), {**parameters, OWNER: self._project}))
+        return records
+
+    def _records(self, cypher: str, parameters: Mapping[str, Any]) -> list[neo4j.Record]:
+        with self._reporting(), self._driver.session(fetch_size=-1) as session:
+            return session.execute_read(self._run, [(cypher, parameters)])
+
+    def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
+        return [_row(record) for record in self._records(cypher, parameters)]
+
+    def _write(self, *statements: Statement) -> list[Row]:
+        if self._read_only:
+            raise UsageError("The graph is open for reading only")
+        with self._reporting(), self._driver.session() as session:
+            return [_row(record) for record in session.execute_write(self._run, statements)]
+
+    def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
+        records = self._records(
+            f"""MATCH (a:Proposal {{label: $label}})
+            CALL (a) {{ MATCH (a)-[e:{kind}]->(b) WHERE e.{value} IS NOT NULL RETURN collect(b.node) AS targets, collect(e.{value}) AS values }}
+            RETURN a.node, targets, values""",
+            {"label": label},
+        )
+        sources = np.repeat([record[0] for record in records], [len(record[1]) for record in records])
+        targets = np.array([target for record in records for target in record[1]], np.int64)
+        return sources, targets, np.array([item for record in records for item in record[2]])
+
+    def clear(self) -> None:
+        for label in self.labels():
+            self.set_complete(label, False)
+        # Were this cut short, the next update must not trust what is left.
+        self._write(("MATCH (:Video)-[s:SHOWS]->(:Action) SET s.key = ''", {}))
+        patterns = ["(:Proposal)-[it]->()", "(it:Proposal)", "(:Video)-[it:COMPARED]->()", "(it:Video)", "(it:Action)"]
+        for pattern in patterns:
+            cypher = f"MATCH {pattern} WITH it LIMIT {self.batch_edges} DETACH DELETE it RETURN count(*) AS deleted"
+            while self._write((cypher, {}))[0]["deleted"]:
+                pass
+
+    def add_groups(self, label: str, groups: Sequence[Group]) -> None:
+        rows = [
+            {
+                "video": group.member.video,
+                "group": f"Video_{group.member.number}",
+                "shows": shows_properties(group.member),
+                "proposals": proposal_properties(label, group),
+                **_edge_lists(group.overlaps),
+            }
+            for group in groups
+        ]
+        cypher = f"""MATCH (action:Action {{name: $label}})
+            UNWIND $rows AS row
+            MERGE (v:Video {{id: row.video}})
+            WITH action, row, v WHERE NOT EXISTS {{ MATCH (v)-[:SHOWS]->(action) }}
+            CREATE (v)-[shows:SHOWS]->(action) SET shows = row.shows
+            CALL (row, v) {{
+                UNWIND row.proposals AS properties
+                CREATE (p:Proposal:$(row.group))-[:IN]->(v) SET p += properties
+                RETURN collect(p) AS nodes
+            }}
+            WITH row, nodes AS sources, nodes AS targets
+            {_create_edges("OVERLAPS", ["iou"])}"""
+        self._write((cypher, {"label": label, "rows": rows}))
+
+    def add_comparisons(self, label: str, rule: str, comparisons: Sequence[Comparison]) -> None:
+        rows = [
+            {"first": c.first.video, "second": c.second.video, "pair": pair_key(c.first, c.second)}
+            | _edge_lists(c.similar)
+            for c in comparisons
+        ]
+        names = sorted({name for comparison in comparisons for name in comparison.similar.values})
+        cypher = f"""UNWIND $rows AS row
+            MATCH (v:Video {{id: row.first}}), (w:Video {{id: row.second}})
+            WHERE NOT EXISTS {{ MATCH (v)-[:COMPARED {{pair: row.pair}}]->(w) }}
+            CREATE (v)-[:COMPARED {{label: $label, rule: $rule, pair: row.pair}}]->(w)
+            WITH row,
+                COLLECT {{ MATCH (v)<-[:IN]-(p) WHERE p.label = $label RETURN p ORDER BY p.place }} AS sources,
+                COLLECT {{ MATCH (w)<-[:IN]-(p) WHERE p.label = $label RETURN p ORDER BY p.place }} AS targets
+            {_create_edges("SIMILAR", names)}"""
+        self._write((cypher, {"label": label, "rule": rule, "rows": rows}))
+
+    def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
+        rows = [{"first": a.video, "second": b.video, "pair": pair_key(a, b), "number": b.number} for a, b in pairs]
+        cypher = f"""UNWIND $rows AS row
+            MATCH (v:Video {{id: row.first}})-[c:COMPARED {{pair: row.pair}}]->() DELETE c
+            WITH row, v MATCH (v)<-[:IN]-(a {{label: $label}})-[s:SIMILAR]->(b) WHERE b.node / {PLACES} = row.number
+            DELETE s"""
+        self._write((cypher, {"label": label, "rows": rows}))
+
+    def _mark(self, rows: Sequence[Row]) -> None:
+        self._write(("UNWIND $rows AS row MATCH (p:Proposal {node: row.node}) SET p += row", {"rows": list(rows)}))
+
+
+def _edge_lists(edges: Edges) -> Row:
+    values = {name: values.tolist() for name, values in edges.values.items()}
+    return {"sources": edges.sources.tolist(), "targets": edges.targets.tolist(), "values": values}
+
+
+def _create_edges(kind: str, names: Sequence[str]) -> str:
+    """Ends are taken from lists of nodes by place, which spares two index look-ups for each edge."""
+    properties = ", ".join(f"`{name}`: row.values.`{name}`[i]" for name in names)
+    return f"""UNWIND range(0, size(row.sources) - 1) AS i
+        WITH row, i, sources[row.sources[i]] AS a, targets[row.targets[i]] AS b
+        CREATE (a)-[:{kind} {{{properties}}}]->(b)"""
+
+
+def _row(record: neo4j.Record) -> Row:
+    return {name: _plain(value) for name, value in record.items()}
+
+
+def _plain(value: Any) -> Any:
+    """A node or an edge becomes its properties, and a path its nodes and its edges."""
+    if isinstance(value, Node | Relationship):
+        return {name: item for name, item in value.items() if name != OWNER}
+    if isinstance(value, Path):
+        return {"nodes": _plain(list(value.nodes)), "edges": _plain(list(value.relationships))}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    return value

@@ -1,0 +1,290 @@
+"""The graph of a project. Whatever both databases can do in the same Cypher is written here, once."""
+
+from __future__ import annotations
+
+import base64
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+
+from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.core.results import Verdict
+from tubegraph.graphstore.cypher import OWNER, one_query, parameter_names
+from tubegraph.graphstore.rows import PLACES, Comparison, Group, Member, Pair, proposal_id
+
+if TYPE_CHECKING:
+    from tubegraph.core.graph import ClassGraph
+
+Row: TypeAlias = dict[str, Any]
+Statement: TypeAlias = tuple[str, Mapping[str, Any]]
+
+_UNSELECTED = {"selected": False, "pinned": False, "instance": None, "confidence": None, "runner_up": None}
+
+
+def open_store(
+    address: str | None, folder: Path, project_id: str, terms: tuple[str, ...], read_only: bool = False
+) -> GraphStore:
+    """The project's graph: in the Neo4j at `address`, or else in a file in `folder`.
+
+    Args:
+        terms: The properties of a SIMILAR edge besides `weight` and `custom`.
+    """
+    if address is None:
+        from tubegraph.graphstore.embedded import EmbeddedStore
+
+        return EmbeddedStore(folder, terms, read_only)
+    from tubegraph.graphstore.server import ServerStore
+
+    return ServerStore(address, project_id, read_only)
+
+
+class GraphStore(ABC):
+    """A context manager. Each write is whole or absent after a crash; `linking.update_class` orders them."""
+
+    batch_edges: int
+    """About how many edges one transaction should write or delete."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def clear(self) -> None:
+        """Delete all of this project's graph, and nothing else."""
+
+    @abstractmethod
+    def add_groups(self, label: str, groups: Sequence[Group]) -> None:
+        """Add members to a class, with their proposals."""
+
+    @abstractmethod
+    def add_comparisons(self, label: str, rule: str, comparisons: Sequence[Comparison]) -> None:
+        """Add SIMILAR edges, and for each pair of videos the COMPARED edge that says they are all there."""
+
+    @abstractmethod
+    def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
+        """Rows of plain Python values, from a transaction in which the database refuses to write."""
+
+    @abstractmethod
+    def _write(self, *statements: Statement) -> list[Row]:
+        """Run the statements in one transaction, and give the last one's rows."""
+
+    @abstractmethod
+    def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
+        """The `node` at each end of a class's edges, and one of their properties."""
+
+    def query(self, cypher: str, parameters: Mapping[str, Any], write: bool = False) -> list[Row]:
+        """Run a user's Cypher, which sees this project alone."""
+        cypher = one_query(cypher)
+        wanted = parameter_names(cypher) - {OWNER}
+        if missing := wanted - parameters.keys():
+            raise UsageError(f"The query needs the parameter {', '.join(sorted(missing))}")
+        if unused := parameters.keys() - wanted:
+            raise UsageError(f"The query has no parameter {', '.join(sorted(unused))}")
+        return self._write((cypher, parameters)) if write else self._read(cypher, parameters)
+
+    def counts(self) -> dict[str, int]:
+        """How many classes, videos, proposals and SIMILAR edges there are."""
+        patterns = {
+            "classes": "(:Action)",
+            "videos": "(:Video)",
+            "proposals": "(:Proposal)",
+            "edges": "(:Proposal)-[:SIMILAR]->(:Proposal)",
+        }
+        return {name: self._read(f"MATCH {it} RETURN count(*) AS n", {})[0]["n"] for name, it in patterns.items()}
+
+    def labels(self) -> list[str]:
+        return sorted(row["name"] for row in self._read("MATCH (a:Action) RETURN a.name AS name", {}))
+
+    def is_current(self, label: str) -> bool:
+        """Whether the class is in the graph and its last update came to an end."""
+        rows = self._read("MATCH (a:Action {name: $label}) RETURN a.complete AS complete", {"label": label})
+        return any(row["complete"] for row in rows)
+
+    def read_class(self, label: str) -> ClassGraph:
+        from scipy.sparse import csr_array
+
+        from tubegraph.core.graph import ClassGraph
+
+        if not self.is_current(label):
+            raise TubegraphError(f"The graph lacks all or part of the class {label!r}; run `tubegraph solve`")
+        videos = self._numbers(label)
+        rank = {number: place for place, number in enumerate(videos.values())}
+        found = self._read(
+            """MATCH (p:Proposal {label: $label}) RETURN collect(p.node) AS node, collect(p.score) AS score,
+            collect(p.first_frame) AS first, collect(p.last_frame) AS last""",
+            {"label": label},
+        )[0]
+        nodes, first, last = (np.array(found[name] or [], np.int64) for name in ("node", "first", "last"))
+        owners = np.array([rank[number] for number in (nodes // PLACES).tolist()], np.int64)
+        order = np.lexsort((nodes, owners))
+        by_node = np.argsort(nodes[order]).astype(np.int32)
+        sorted_nodes = np.sort(nodes)
+
+        def matrix(kind: str, value: str) -> csr_array:
+            *ends, values = self._read_edges(label, kind, value)
+            rows, columns = (by_node[np.searchsorted(sorted_nodes, end)] for end in ends)
+            half = csr_array((values.astype(np.float32), (rows, columns)), shape=(len(nodes), len(nodes)))
+            return csr_array(half + half.T)
+
+        return ClassGraph(
+            label,
+            list(videos),
+            np.searchsorted(owners[order], np.arange(len(videos) + 1)),
+            np.array(found["score"] or [], np.float64)[order],
+            first[order],
+            last[order],
+            matrix("SIMILAR", "weight"),
+            matrix("OVERLAPS", "iou"),
+        )
+
+    def write_verdicts(self, label: str, verdicts: Mapping[str, Verdict]) -> None:
+        """Replace the class's selections. Only the proposals whose marks change are written."""
+        names = ", ".join(f"p.{name} AS {name}" for name in ("node", *_UNSELECTED))
+        marked = self._read(
+            f"MATCH (p:Proposal {{label: $label}}) WHERE p.selected OR p.runner_up IS NOT NULL RETURN {names}",
+            {"label": label},
+        )
+        old = {row.pop("node"): row for row in marked}
+        new: dict[int, Row] = dict.fromkeys(old, _UNSELECTED)
+        numbers = self._numbers(label)
+        for video, verdict in verdicts.items():
+            new |= {numbers[video] * PLACES + place: marks for place, marks in _marks(verdict).items()}
+        rows = [{"node": node, **marks} for node, marks in new.items() if marks != old.get(node)]
+        if rows:
+            self._mark(rows)
+
+    @abstractmethod
+    def _mark(self, rows: Sequence[Row]) -> None:
+        """Set the given properties on the proposal of each row's `node`."""
+
+    def _numbers(self, label: str) -> dict[str, int]:
+        cypher = "MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) RETURN v.id AS video, s.number AS number"
+        return dict(sorted((row["video"], row["number"]) for row in self._read(cypher, {"label": label})))
+
+    def members(self, label: str) -> dict[str, Member]:
+        rows = self._read(
+            """MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) RETURN v.id AS video, s.number AS number,
+            s.key AS key, s.fingerprint AS fingerprint, s.look AS look, s.proposals AS proposals""",
+            {"label": label},
+        )
+        for row in rows:
+            row["look"] = np.frombuffer(base64.b64decode(row["look"]), "<f4")
+        return {row["video"]: Member(**row) for row in rows}
+
+    def next_number(self) -> int:
+        cypher = "MATCH (:Video)-[s:SHOWS]->(:Action) RETURN max(s.number) AS last"
+        return int(self._read(cypher, {})[0]["last"] or 0) + 1
+
+    def comparisons(self, label: str) -> dict[Pair, str]:
+        """The pairs of members whose edges are in the graph, with the rule that made them."""
+        rows = self._read(
+            """MATCH (:Video)-[c:COMPARED {label: $label}]->(:Video)
+            RETURN c.rule AS rule, collect(c.pair) AS pairs""",
+            {"label": label},
+        )
+        return {divmod(pair, 1 << 32): row["rule"] for row in rows for pair in row["pairs"]}
+
+    def look_alikes(self, label: str) -> set[tuple[str, str]]:
+        cypher = "MATCH (a:Video)-[:LOOKS_LIKE {label: $label}]->(b:Video) RETURN a.id AS a, b.id AS b"
+        return {(row["a"], row["b"]) for row in self._read(cypher, {"label": label})}
+
+    def set_complete(self, label: str, complete: bool) -> None:
+        self._write(
+            ("MERGE (a:Action {name: $label}) SET a.complete = $complete", {"label": label, "complete": complete})
+        )
+
+    @abstractmethod
+    def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
+        """Delete the SIMILAR and COMPARED edges between each pair."""
+
+    def remove_members(self, label: str, videos: Sequence[str]) -> None:
+        """Delete members whose comparisons are gone, and their videos unless another class has them."""
+        named = {"videos": list(videos)}
+        both = {"label": label, **named}
+        self._write(
+            ("MATCH (p:Proposal {label: $label}) WHERE p.video IN $videos DETACH DELETE p", both),
+            (
+                """MATCH (a:Video)-[l:LOOKS_LIKE {label: $label}]->(b:Video)
+                WHERE a.id IN $videos OR b.id IN $videos DELETE l""",
+                both,
+            ),
+            ("MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) WHERE v.id IN $videos DELETE s", both),
+            (
+                """MATCH (v:Video) WHERE v.id IN $videos AND NOT EXISTS { MATCH (v)-[:SHOWS]->(:Action) }
+                DETACH DELETE v""",
+                named,
+            ),
+        )
+
+    def change_look_alikes(self, label: str, videos: Iterable[str], rows: Sequence[Row]) -> None:
+        """Delete the LOOKS_LIKE edges that leave `videos`, and add those in `rows`."""
+        statements: list[Statement] = []
+        if videos := list(videos):
+            cypher = "MATCH (a:Video)-[l:LOOKS_LIKE {label: $label}]->(:Video) WHERE a.id IN $videos DELETE l"
+            statements.append((cypher, {"label": label, "videos": videos}))
+        if rows:
+            cypher = """UNWIND $rows AS row WITH row.video AS video, row.other AS other, row
+                MATCH (a:Video {id: video}) WITH a, other, row MATCH (b:Video {id: other})
+                CREATE (a)-[:LOOKS_LIKE {label: $label, likeness: row.likeness, identical: row.identical}]->(b)"""
+            statements.append((cypher, {"label": label, "rows": list(rows)}))
+        self._write(*statements)
+
+    def remove_action(self, label: str) -> None:
+        self._write(("MATCH (a:Action {name: $label}) DETACH DELETE a", {"label": label}))
+
+
+def shows_properties(member: Member) -> Row:
+    return {
+        "number": member.number,
+        "key": member.key,
+        "fingerprint": member.fingerprint,
+        "look": base64.b64encode(member.look.astype("<f4").tobytes()).decode(),
+        "proposals": member.proposals,
+    }
+
+
+def pair_key(first: Member, second: Member) -> int:
+    """The `pair` of a COMPARED edge."""
+    return first.number << 32 | second.number
+
+
+def proposal_properties(label: str, group: Group) -> list[Row]:
+    video = group.member.video
+    return [
+        {
+            "node": group.member.number * PLACES + place,
+            "id": proposal_id(label, video, place),
+            "video": video,
+            "label": label,
+            "place": place,
+            "score": score,
+            "first_frame": group.first_frames[place],
+            "last_frame": group.last_frames[place],
+            "selected": False,
+            "pinned": False,
+        }
+        for place, score in enumerate(group.scores.tolist())
+    ]
+
+
+def _marks(verdict: Verdict) -> dict[int, Row]:
+    """By place. Where instances share a proposal, the most confident one marks it."""
+    marks: dict[int, Row] = {}
+    for rank, instance in enumerate(verdict.instances, 1):
+        if instance.proposal is not None:
+            chosen = {"selected": True, "instance": rank, "pinned": bool(instance.pinned)}
+            marks.setdefault(int(instance.proposal), _UNSELECTED | chosen | {"confidence": float(instance.confidence)})
+    for rank, instance in enumerate(verdict.runners_up, 1):
+        if instance.proposal is not None:
+            lost = {"runner_up": rank, "confidence": float(instance.confidence)}
+            marks.setdefault(int(instance.proposal), _UNSELECTED | lost)
+    return marks
