@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tubegraph.core.errors import UsageError
 
@@ -44,6 +45,14 @@ def one_query(cypher: str) -> str:
     if any(token.word == ";" for token in tokens):
         raise UsageError("Give one Cypher statement at a time")
     return cypher[tokens[0].start : tokens[-1].end]
+
+
+def with_in_quoted(cypher: str) -> str:
+    """The statement with the edge type IN between backticks, which Ladybug's parser needs."""
+    for before, token in reversed(list(pairwise(_tokens(cypher)))):
+        if token.word == "IN" and before.word in (":", "|"):
+            cypher = f"{cypher[: token.start]}`IN`{cypher[token.end :]}"
+    return cypher
 
 
 def confined(cypher: str) -> str:

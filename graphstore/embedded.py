@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.graphstore.cypher import with_in_quoted
 from tubegraph.graphstore.rows import PLACES, Comparison, Edges, Group, Member
 from tubegraph.graphstore.store import GraphStore, Row, Statement, pair_key, proposal_properties, shows_properties
 
@@ -176,7 +177,7 @@ class EmbeddedStore(GraphStore):
 
 
 def _execute(connection: ladybug.Connection, cypher: str, parameters: Mapping[str, Any]) -> ladybug.QueryResult:
-    result = connection.execute(cypher, dict(parameters))
+    result = connection.execute(with_in_quoted(cypher), dict(parameters))
     return result[-1] if isinstance(result, list) else result
 
 

@@ -1,7 +1,7 @@
 // The selections that agree least with their class
 // $limit = 20: how many rows
 // Agreement is the mean weight to the first selections of the videos that this one was compared with.
-MATCH (p:Proposal {selected: true})-[:`IN`]->(v:Video)
+MATCH (p:Proposal {selected: true})-[:IN]->(v:Video)
 OPTIONAL MATCH (v)-[c:COMPARED]-(:Video)
 WHERE c.label = p.label
 WITH p, count(c) AS partners
