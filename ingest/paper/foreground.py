@@ -1,0 +1,81 @@
+"""The foreground map, and the score Ω that it gives to tubes."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numba import njit
+
+from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.overlap import pack
+from tubegraph.core.tube import Tube
+from tubegraph.ingest.paper import mrf
+from tubegraph.ingest.paper.flow import gradients
+
+CELL = 8  # Pixels on each side of a cell of the map.
+_TOP_LABEL = 50
+_LABELS = np.arange(0, _TOP_LABEL + 1, 2, dtype=np.float32)
+_DATA_WEIGHT = 0.6
+_CHUNK = 50
+_CHUNK_OVERLAP = 2
+
+
+def motion_boundaries(flow: Floats) -> Floats:
+    """The magnitude of the flow's gradient."""
+    along_x, along_y = gradients(flow)
+    squares = along_x * along_x + along_y * along_y
+    return np.sqrt(squares[..., 0] + squares[..., 1])
+
+
+def observe(motion: Floats, salient: Floats, width: int, height: int) -> Floats:
+    """One frame's unsmoothed labels, from maps of motion and saliency of any size."""
+    grid = (width // CELL, height // CELL)
+    a, b = (_stretched(np.asarray(cv2.resize(cue, grid, interpolation=cv2.INTER_AREA))) for cue in (motion, salient))
+    return np.round(_TOP_LABEL * _stretched(a + b))
+
+
+def _stretched(values: Floats) -> Floats:
+    stretched: Floats = (values - values.min()) / max(np.ptp(values), 1e-9)
+    return stretched
+
+
+def foreground_map(observed: Floats) -> Floats:
+    """The smoothed labels of a shot, found a chunk at a time."""
+    result = np.empty_like(observed)
+    for start in range(0, len(observed), _CHUNK):
+        lead = min(start, _CHUNK_OVERLAP)
+        smoothed = mrf.smooth(observed[start - lead : start + _CHUNK + _CHUNK_OVERLAP], _LABELS, _DATA_WEIGHT)
+        result[start : start + _CHUNK] = smoothed[lead : lead + _CHUNK]
+    return result
+
+
+def omega(tubes: Sequence[Tube], foreground: Floats, first_frame: int) -> Floats:
+    """Each tube's score, summed over the frames that the map covers."""
+    starts, frames, boxes = pack(tubes)
+    inside = box_sums(foreground, frames - first_frame, boxes / CELL)
+    area = np.maximum((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]), 1) / CELL**2
+    return np.bincount(np.repeat(np.arange(len(tubes)), np.diff(starts)), inside / area, len(tubes))
+
+
+def box_sums(maps: Floats, frames: Ints, boxes: Floats) -> Floats:
+    """The sum of `maps[frame]` inside each box, cells counting by the share of them that it covers."""
+    integrals = np.pad(maps.cumsum(axis=1, dtype=np.float64).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
+    sums: Floats = _box_sums(integrals, frames, boxes)
+    return sums
+
+
+@njit(cache=True)
+def _box_sums(integrals: Floats, frames: Ints, boxes: Floats) -> Floats:
+    sums = np.zeros(len(boxes))
+    count, rows, columns = integrals.shape
+    for n in range(len(boxes)):
+        if not 0 <= frames[n] < count:
+            continue
+        table = integrals[frames[n]]
+        for side_x, side_y, sign in ((0, 1, 1), (2, 1, -1), (0, 3, -1), (2, 3, 1)):
+            x, y = min(max(boxes[n, side_x], 0), columns - 1), min(max(boxes[n, side_y], 0), rows - 1)
+            left, top = min(int(x), columns - 2), min(int(y), rows - 2)
+            upper = table[top, left] + (x - left) * (table[top, left + 1] - table[top, left])
+            lower = table[top + 1, left] + (x - left) * (table[top + 1, left + 1] - table[top + 1, left])
+            sums[n] += sign * (upper + (y - top) * (lower - upper))
+    return sums

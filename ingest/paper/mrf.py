@@ -1,0 +1,83 @@
+"""Smoothing a volume with a Markov random field, by min-sum belief propagation from coarse to fine.
+
+The energy is Σ data_weight (label − observed)² + Σ min((label − neighbour's label)², TRUNCATION),
+over four neighbours in the picture and two in time.
+"""
+
+import numpy as np
+from numba import njit
+
+from tubegraph.core.arrays import Floats
+
+TRUNCATION = 300.0
+_LEVELS = 3
+_ITERATIONS = 5
+# Opposite directions are neighbours in this list: frames, rows, columns.
+_DIRECTIONS = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
+
+
+def smooth(observed: Floats, labels: Floats, data_weight: float) -> Floats:
+    """The label of each cell of `observed`, which has the shape (frames, rows, columns)."""
+    # Cells are the innermost axis, so that the processor handles eight of them with each instruction.
+    costs = [(data_weight * (labels[:, None, None] - observed[:, None]) ** 2).astype(np.float32)]
+    for _ in range(_LEVELS - 1):
+        costs.append(_blocks(costs[-1]))
+    pair_costs = np.minimum((labels[:, None] - labels) ** 2, TRUNCATION).astype(np.float32)
+
+    messages = np.zeros((len(_DIRECTIONS), *costs[-1].shape), np.float32)
+    for level in reversed(costs):
+        frames, _, rows, columns = level.shape
+        if messages.shape[1:] != level.shape:
+            for axis, length in ((4, columns), (3, rows), (1, frames)):
+                messages = messages.take(np.arange(length) // 2, axis)
+        beliefs = level + messages.sum(axis=0)
+        flat = (frames, len(labels), rows * columns)
+        _propagate(beliefs.reshape(flat), messages.reshape(-1, *flat), pair_costs, columns)
+    chosen: Floats = labels[beliefs.argmin(axis=1)]
+    return chosen
+
+
+def _blocks(costs: Floats) -> Floats:
+    """The summed costs of blocks of 2×2×2 cells."""
+    for axis in (0, 2, 3):
+        costs = np.moveaxis(costs, axis, 0)
+        summed = costs[::2].copy()
+        summed[: len(costs) // 2] += costs[1::2]
+        costs = np.moveaxis(summed, 0, axis)
+    return np.ascontiguousarray(costs)
+
+
+@njit(cache=True, fastmath=True)
+def _propagate(beliefs: Floats, messages: Floats, pair_costs: Floats, columns: int) -> None:
+    """Update `messages[d]`, which arrived travelling in direction d, and `beliefs`, the costs plus all messages."""
+    frames, labels, cells = beliefs.shape
+    own, sent = np.empty((labels, cells), np.float32), np.empty(cells, np.float32)
+    least, arrives = np.empty(cells, np.float32), np.empty(cells, np.float32)
+    for _ in range(_ITERATIONS):
+        for direction, (later, down, right) in enumerate(_DIRECTIONS):
+            shift = down * columns + right
+            source, target, count = max(-shift, 0), max(shift, 0), cells - abs(shift)
+            for i in range(count):
+                arrives[i] = 0 <= (source + i) % columns + right < columns
+            for step in range(frames - abs(later)):
+                frame = frames - 1 - step if later < 0 else step
+                least[:] = np.float32(1e30)
+                for k in range(labels):
+                    belief, echo = beliefs[frame, k, source:], messages[direction ^ 1, frame, k, source:]
+                    for i in range(count):
+                        own[k, i] = belief[i] - echo[i]
+                        least[i] = min(least[i], own[k, i])
+                for label in range(labels):
+                    for i in range(count):
+                        sent[i] = least[i] + np.float32(TRUNCATION)
+                    for k in range(labels):
+                        cost = pair_costs[k, label]
+                        if cost < TRUNCATION:
+                            for i in range(count):
+                                sent[i] = min(sent[i], own[k, i] + cost)
+                    belief = beliefs[frame + later, label, target:]
+                    message = messages[direction, frame + later, label, target:]
+                    for i in range(count):
+                        fresh = (sent[i] - least[i]) * arrives[i]
+                        belief[i] += fresh - message[i]
+                        message[i] = fresh

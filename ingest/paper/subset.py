@@ -1,0 +1,52 @@
+"""MAP subset selection (Zhang et al., 2016): a few exemplars that stand for all the good proposals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.overlap import overlaps
+from tubegraph.core.tube import Tube
+
+BACKGROUND = 0.075
+OVERLAP_PENALTY = 0.001
+_SAMPLED_FRAMES = 12
+
+
+def select(tubes: Sequence[Tube], omega: Floats, count: int) -> Ints:
+    """The places of at most `count` exemplars, by falling Ω."""
+    if len(tubes) > count:
+        chosen = exemplars(omega / max(omega.max(), 1e-12), _rough_overlaps(tubes), count)
+    else:
+        chosen = np.arange(len(tubes))
+    return chosen[np.argsort(-omega[chosen], kind="stable")]
+
+
+def _rough_overlaps(tubes: Sequence[Tube]) -> Floats:
+    """Overlaps on evenly spaced frames: thousands of tubes make millions of pairs."""
+    stride = max(1, max(map(len, tubes)) // _SAMPLED_FRAMES)
+    sampled = []
+    for tube in tubes:
+        on_grid = tube.frames % stride == stride // 2
+        sampled.append(Tube(tube.frames[on_grid], tube.boxes[on_grid]) if on_grid.any() else tube)
+    return overlaps(sampled, sampled)
+
+
+def exemplars(omega: Floats, overlap: Floats, count: int) -> Ints:
+    """Greedily maximise Σᵢ log max(λ, maxⱼ Ωᵢ·IoUᵢⱼ) − β Σ IoU between exemplars j, until there are `count`.
+
+    The paper tunes the price φ of an exemplar until there are enough; stopping at `count` is the same.
+    """
+    benefit = np.log(np.maximum(omega[:, None].astype(np.float32) * overlap, BACKGROUND) / BACKGROUND)
+    gains = benefit.sum(axis=0, dtype=np.float64)
+    chosen = []
+    for _ in range(count):
+        best = int(gains.argmax())
+        chosen.append(best)
+        # What the new exemplar gives to a proposal, no other can give to it any more.
+        served = np.flatnonzero(benefit[:, best] > 0)
+        taken = np.minimum(benefit[served], benefit[served, best, None])
+        benefit[served] -= taken
+        gains -= taken.sum(axis=0, dtype=np.float64) + OVERLAP_PENALTY * overlap[best]
+        gains[best] = -np.inf
+    return np.array(chosen)
