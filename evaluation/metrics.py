@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -132,4 +133,4 @@ def figures(cases: Sequence[Case]) -> dict[str, float]:
 def class_mean(classes: Iterable[Mapping[str, float]]) -> dict[str, float]:
     """Each figure averaged over the classes."""
     rows = list(classes)
-    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    return {name: fmean(row[name] for row in rows) for name in rows[0]}

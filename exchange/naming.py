@@ -24,18 +24,26 @@ def without_extension(name: str) -> str:
     return _EXTENSION.sub("", name)
 
 
+def flat_name(video: str) -> str:
+    """`Diving/a.avi` becomes `Diving_a`."""
+    return plain_name(without_extension(video))
+
+
 def export_names(videos: Iterable[str]) -> dict[str, str]:
-    """`Diving/a.avi` becomes `Diving_a`. Names that clash, ignoring case, end in a hash of their id."""
-    names = {video: plain_name(without_extension(video)) for video in videos}
+    """The flat names. One that could be taken for another video, ignoring case, ends in a hash of its id."""
+    names = {video: flat_name(video) for video in videos}
     uses = Counter(name.casefold() for name in names.values())
-    names = {video: name if uses[name.casefold()] == 1 else _hashed(video) for video, name in names.items()}
+    owners = _by_stem(names)
+    for video, name in names.items():
+        if uses[name.casefold()] > 1 or any(owners.get(stem, set()) - {video} for stem in _stems(name)):
+            names[video] = _hashed(video)
     safe = safe_names(names.values())
     return {video: safe[name] for video, name in names.items()}
 
 
 def _hashed(video: str) -> str:
     digest = hashlib.sha256(video.encode(errors="replace")).hexdigest()
-    return f"{plain_name(without_extension(video))}-{digest[:8]}"
+    return f"{flat_name(video)}-{digest[:8]}"
 
 
 class VideoFinder:
@@ -44,13 +52,11 @@ class VideoFinder:
     def __init__(self, videos: Iterable[str]) -> None:
         self._ids = set(videos)
         self._exported: dict[str, set[str]] = defaultdict(set)
-        self._by_stem: dict[str, set[str]] = defaultdict(set)
+        self._by_stem = _by_stem(self._ids)
         for video, name in export_names(sorted(self._ids)).items():
             # An export may be older than the video that its names now clash with.
-            for known_as in (name, plain_name(without_extension(video)), _hashed(video)):
+            for known_as in (name, flat_name(video), _hashed(video)):
                 self._exported[known_as].add(video)
-            for stem in _stems(video):
-                self._by_stem[stem].add(video)
         self._folders = {folder for video in self._ids for folder in _folders(video)}
 
     def find(self, names: Iterable[str | None], where: object) -> str:
@@ -90,6 +96,14 @@ class VideoFinder:
                 return None
         file, own_file = PurePosixPath(name).name, PurePosixPath(video).name
         return shared, file == own_file, without_extension(file) == without_extension(own_file)
+
+
+def _by_stem(videos: Iterable[str]) -> dict[str, set[str]]:
+    owners = defaultdict(set)
+    for video in videos:
+        for stem in _stems(video):
+            owners[stem].add(video)
+    return owners
 
 
 def _stems(name: str) -> set[str]:

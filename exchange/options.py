@@ -1,7 +1,8 @@
 """What an export is asked for, and what it answers. Light enough for the command line to import."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -44,6 +45,12 @@ class ExportOptions:
         if self.every < 1:
             raise UsageError(f"The step between frames must be 1 or more, not {self.every}.")
 
+    def check_applies(self, format: str, known: Collection[str]) -> None:
+        """Refuse an option that the format would ignore."""
+        for option in fields(self):
+            if option.name not in known and getattr(self, option.name) != option.default:
+                raise UsageError(f"--{option.name.replace('_', '-')} has no meaning for {format}.")
+
 
 @dataclass(frozen=True)
 class ExportReport:
@@ -52,7 +59,7 @@ class ExportReport:
     Attributes:
         summary: Its size in words.
         left_out: The reason, by id of a video that is missing or lost a tube.
-        renamed: The name in the export, by video id or class that could not keep its own.
+        renamed: The name in the export, by id of a video whose own name would do harm there or clash.
         notes: What else a user should know, a line each.
     """
 
@@ -61,3 +68,12 @@ class ExportReport:
     left_out: Mapping[str, str] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+
+    def remarks(self) -> list[str]:
+        """All that was left out, renamed or noted, in a few lines."""
+        reasons = Counter(self.left_out.values())
+        lines = [f"Left out {reason}: {count}." for reason, count in reasons.items()]
+        if self.renamed:
+            video, name = min(self.renamed.items())
+            lines.append(f"Renamed {len(self.renamed)} of the videos, such as {video!r} to {name}.")
+        return [*lines, *self.notes]

@@ -1,6 +1,5 @@
 """The commands that turn a project's tubes into something else: export, evaluate and render."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -34,12 +33,8 @@ def export(
     """Write the tubes as a folder that a trainer or an editor reads as it is."""
     options = ExportOptions(classes or (), min_confidence, reviewed, test_share, every, keyframe_error, media)
     report = open_project(project).export(format, out, options)
-    for reason, count in Counter(report.left_out.values()).items():
-        typer.echo(f"Left out, in {count} of the videos: {reason}.", err=True)
-    if report.renamed:
-        typer.echo(f"Renamed {len(report.renamed)} of the videos and classes.", err=True)
-    for note in report.notes:
-        typer.echo(note, err=True)
+    for remark in report.remarks():
+        typer.echo(remark, err=True)
     typer.echo(f"Wrote {report.summary}. See {report.folder / 'README.md'}")
 
 

@@ -1,0 +1,156 @@
+"""What the writers of all formats are given, and what they give back."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.core.records import VideoInfo
+from tubegraph.core.results import Annotation, Instance
+from tubegraph.exchange.naming import export_names
+from tubegraph.exchange.options import ExportOptions
+from tubegraph.exchange.reading import inside
+
+OTHER_CLASS = "videos of other classes"
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One video of an export.
+
+    Attributes:
+        name: What the export's files call it.
+        test: Whether it is set aside for testing.
+    """
+
+    id: str
+    name: str
+    info: VideoInfo
+    instances: tuple[Instance, ...]
+    test: bool = False
+
+    def boxes_by_frame(self) -> dict[int, list[tuple[int, Instance, list[float]]]]:
+        """For each frame that has boxes, in order: the tube's place among the video's, the tube and the box."""
+        frames: dict[int, list[tuple[int, Instance, list[float]]]] = {}
+        for track, instance in enumerate(self.instances):
+            for frame, box in zip(instance.tube.frames.tolist(), instance.tube.boxes.tolist(), strict=True):
+                frames.setdefault(frame, []).append((track, instance, box))
+        return dict(sorted(frames.items()))
+
+    def training_frames(self, every: int) -> list[int]:
+        """Every Nth of the frames with a box, or of all frames if the user has said that nobody acts here."""
+        frames = {frame for instance in self.instances for frame in instance.tube.frames.tolist()}
+        return sorted(frames or range(self.info.frames))[::every]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    clips: Sequence[Clip]
+    classes: Sequence[str]
+    options: ExportOptions
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """Each class's place, from 0."""
+        return {label: place for place, label in enumerate(self.classes)}
+
+    def subsets(self, test_name: str) -> Iterator[tuple[str, list[Clip]]]:
+        """`train` and the test subset under the format's name for it, if they have videos."""
+        for name, test in (("train", False), (test_name, True)):
+            if clips := [clip for clip in self.clips if clip.test == test]:
+                yield name, clips
+
+
+@dataclass(frozen=True)
+class Stills:
+    """Frames of a video to be written as JPEG.
+
+    Attributes:
+        pattern: The file name, with a field for `frame + first`.
+        repeats: How many more times the last frame is written, under the numbers that follow.
+    """
+
+    clip: Clip
+    folder: Path
+    pattern: str
+    frames: Sequence[int]
+    first: int = 0
+    repeats: int = 0
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A video to be written as constant-rate H.264, frame for frame."""
+
+    clip: Clip
+    path: Path
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A format.
+
+    Attributes:
+        write: Writes the annotation files into a folder, and returns the media that belong with them.
+        usage: How to use the folder, in Markdown.
+        options: Which of the options that only some formats know it takes.
+        for_editor: Whether videos without a tube belong in it, to be given one.
+        names: What its files call each video.
+    """
+
+    write: Callable[[Dataset, Path], Sequence[Stills | Copy]]
+    usage: str
+    options: tuple[str, ...]
+    for_editor: bool = False
+    names: Callable[[Mapping[str, Annotation]], dict[str, str]] = export_names
+
+
+def select(
+    annotations: Mapping[str, Annotation], options: ExportOptions, keep_empty: bool
+) -> tuple[dict[str, tuple[Instance, ...]], dict[str, str]]:
+    """The tubes to export by video, cut to the picture, and the reason for each video that lost some or all."""
+    known = {label for annotation in annotations.values() for label in annotation.labels}
+    check_classes(options.classes, known)
+    wanted = set(options.classes) or known
+    chosen, left_out = {}, {}
+    for video, annotation in sorted(annotations.items()):
+        own = [instance for instance in annotation.instances if instance.label in wanted]
+        kept = [
+            replace(instance, tube=tube)
+            for instance in own
+            if (instance.pinned or instance.confidence >= options.min_confidence)
+            and (tube := inside(instance.tube, annotation.info))
+        ]
+        if wanted.isdisjoint(annotation.labels):
+            left_out[video] = OTHER_CLASS
+        elif options.reviewed and not annotation.reviewed:
+            left_out[video] = "videos that are not reviewed"
+        elif not own and not (annotation.reviewed or keep_empty):
+            left_out[video] = "videos in which no tube was found"
+        elif own and not kept:
+            left_out[video] = "videos whose tubes are all below the least confidence"
+        else:
+            chosen[video] = tuple(kept)
+            if len(kept) < len(own):
+                left_out[video] = "the weaker tubes of videos"
+    return chosen, left_out
+
+
+def check_classes(named: Sequence[str], known: Collection[str]) -> None:
+    for label in named:
+        if label not in known:
+            raise UsageError(f"The project has no class '{label}'. It has: {', '.join(sorted(known)[:20])}.")
+
+
+def check_printable(names: Iterable[str]) -> None:
+    """Line breaks and other control characters have no place in XML or in lists of one name a line."""
+    for name in names:
+        if re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", name):
+            raise TubegraphError(f"The name {name!r} holds a control character. Rename it, and annotate again.")
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes("".join(f"{line}\n" for line in lines).encode(errors="backslashreplace"))

@@ -1,0 +1,71 @@
+"""Videos with their boxes, and contact sheets, for people to look at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tubegraph.core.names import safe_names
+from tubegraph.core.results import Annotation
+from tubegraph.exchange import sheets
+from tubegraph.exchange.dataset import check_classes
+from tubegraph.exchange.decoding import Decoding
+from tubegraph.exchange.drawing import draw_boxes
+from tubegraph.exchange.folder import building
+from tubegraph.exchange.naming import export_names
+from tubegraph.ingest.encode import VideoWriter
+
+
+def render(
+    annotations: Mapping[str, Annotation], out: Path, classes: Sequence[str], sheets_only: bool, decoding: Decoding
+) -> list[Path]:
+    """Write `out/sheets/CLASS/` and `out/videos/CLASS/`. Returns each sheet, then each folder of videos."""
+    members: dict[str, dict[str, Annotation]] = {}
+    for video, annotation in annotations.items():
+        for label in annotation.labels:
+            own = tuple(instance for instance in annotation.instances if instance.label == label)
+            members.setdefault(label, {})[video] = replace(annotation, instances=own)
+    check_classes(classes, members)
+    folders, names = safe_names(members), export_names(annotations)
+    chosen = sorted(set(classes) or members)
+    frames = sum(annotation.info.frames for label in chosen for annotation in members[label].values())
+    decoding.expect(frames if sheets_only else 2 * frames)
+    written = []
+    for label in chosen:
+        written += _write_sheets(label, members[label], out / "sheets" / folders[label], decoding)
+    for label in () if sheets_only else chosen:
+        written.append(out / "videos" / folders[label])
+        _write_videos(members[label], names, written[-1], decoding)
+    return written
+
+
+def _write_sheets(label: str, videos: Mapping[str, Annotation], out: Path, decoding: Decoding) -> list[Path]:
+    def doubt(video: str) -> tuple[bool, float, str]:
+        annotation = videos[video]
+        return annotation.reviewed, max((each.confidence for each in annotation.instances), default=-1), video
+
+    ranked, size = sorted(videos, key=doubt), sheets.COLUMNS * sheets.ROWS
+    pages = [ranked[start : start + size] for start in range(0, len(ranked), size)]
+    names = [f"{out.name}-{number + 1:0{len(str(len(pages)))}}.jpg" for number in range(len(pages))]
+    with building(out) as folder:
+        for number, (page, name) in enumerate(zip(pages, names, strict=True), 1):
+            cards = decoding.map(lambda video: sheets.card(video, videos[video], decoding), page)
+            heading = f"{label}: {len(videos)} videos, least confident first. Sheet {number} of {len(pages)}."
+            sheets.sheet(heading, cards).save(folder / name, quality=90, subsampling=0)
+    return [out / name for name in names]
+
+
+def _write_videos(videos: Mapping[str, Annotation], names: Mapping[str, str], out: Path, decoding: Decoding) -> None:
+    def write(video: str) -> None:
+        info = videos[video].info
+        path = folder / f"{names[video]}.mp4"
+        with VideoWriter(path, info.width, info.height, info.rate, info.pixel_aspect) as writer:
+            for frame in decoding.frames(video, info, range(info.frames)):
+                picture = Image.fromarray(frame.rgb())
+                draw_boxes(picture, videos[video].instances, frame.index, picture.size, captions=True)
+                writer.write(np.asarray(picture))
+
+    with building(out) as folder:
+        decoding.map(write, list(videos))
