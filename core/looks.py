@@ -4,7 +4,7 @@ import numpy as np
 
 from tubegraph.core.arrays import Flags, Floats
 
-SAME = 0.85
+SAME = 0.85  # the least cosine; benchmarks/footage.py measures how often it is right
 
 
 def same_footage(looks_a: Floats, looks_b: Floats) -> Flags:

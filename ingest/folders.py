@@ -11,6 +11,9 @@ _MISTAKEN = "aac flac m3u8 m4a mp3 opus wav"
 VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_VIDEO} {_MORE_VIDEO} {_MISTAKEN}".split())
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 
+# A folder that holds one of these is a project, or output, or was set aside by its owner.
+IGNORE_MARK = ".tubegraph-ignore"
+_MARKS = ("tubegraph.json", IGNORE_MARK)
 _LITTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"})
 
 
@@ -28,17 +31,20 @@ def videos_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator
     if real in above:
         return
     try:
-        entries = sorted(_entries(folder))
+        if above and any((folder / mark).exists() for mark in _MARKS):
+            return
+        entries = [(path, path.is_dir()) for path in sorted(_entries(folder))]
     except OSError:
         yield folder
         return
-    found, has_images = [], False
-    for path in entries:
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir():
-            has_images = True
-        elif path.is_dir():
+    found: list[Path] = []
+    has_images = False
+    for path, is_folder in entries:
+        if is_folder:
             found += videos_below(path, above | {real})
-        elif path.suffix.lower() in VIDEO_SUFFIXES:
+        elif path.suffix.lower() in IMAGE_SUFFIXES:
+            has_images = True
+        elif path.suffix.lower() in VIDEO_SUFFIXES or not path.exists():  # a broken link may have been a folder
             found.append(path)
     yield from found or [folder] * has_images
 
