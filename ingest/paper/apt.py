@@ -26,7 +26,7 @@ def propose_tubes(tracks: Tracks, width: int, height: int) -> list[Tube]:
     edges = neighbours(tracks)
     distances = edge_distances(tracks, edges)
     subsets = [subset for size in range(len(distances)) for subset in combinations(distances, size + 1)]
-    orders = [np.argsort(np.prod(subset, axis=0), kind="stable").astype(np.int32) for subset in subsets]
+    orders = [np.prod(subset, axis=0, dtype=np.float64).argsort().astype(np.int32) for subset in subsets]
     start = int(tracks.first.min())
     tubes: dict[bytes, Tube] = {}
     fewest = _FEWEST_TRACKS

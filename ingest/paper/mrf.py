@@ -7,9 +7,11 @@ over four neighbours in the picture and two in time.
 import numpy as np
 from numba import njit
 
-from tubegraph.core.arrays import Floats
+from tubegraph.core.arrays import Floats, Ints
 
-TRUNCATION = 300.0
+TRUNCATION = 300
+# Costs are 16-bit integers. Six messages cannot make up for a cost this far above the least, so it can be capped.
+_HOPELESS = 8 * TRUNCATION
 _LEVELS = 3
 _ITERATIONS = 5
 # Opposite directions are neighbours in this list: frames, rows, columns.
@@ -18,19 +20,20 @@ _DIRECTIONS = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -
 
 def smooth(observed: Floats, labels: Floats, data_weight: float) -> Floats:
     """The label of each cell of `observed`, which has the shape (frames, rows, columns)."""
-    # Cells are the innermost axis, so that the processor handles eight of them with each instruction.
+    # Cells are the innermost axis, so that the processor handles sixteen of them with each instruction.
     costs = [(data_weight * (labels[:, None, None] - observed[:, None]) ** 2).astype(np.float32)]
     for _ in range(_LEVELS - 1):
         costs.append(_blocks(costs[-1]))
-    pair_costs = np.minimum((labels[:, None] - labels) ** 2, TRUNCATION).astype(np.float32)
+    pair_costs = np.minimum((labels[:, None] - labels) ** 2, TRUNCATION).astype(np.int16)
 
-    messages = np.zeros((len(_DIRECTIONS), *costs[-1].shape), np.float32)
+    messages = np.zeros((len(_DIRECTIONS), *costs[-1].shape), np.int16)
     for level in reversed(costs):
         frames, _, rows, columns = level.shape
         if messages.shape[1:] != level.shape:
             for axis, length in ((4, columns), (3, rows), (1, frames)):
                 messages = messages.take(np.arange(length) // 2, axis)
-        beliefs = level + messages.sum(axis=0)
+        beliefs = np.minimum(level - level.min(axis=1, keepdims=True), _HOPELESS).round().astype(np.int16)
+        beliefs += messages.sum(axis=0, dtype=np.int16)
         flat = (frames, len(labels), rows * columns)
         _propagate(beliefs.reshape(flat), messages.reshape(-1, *flat), pair_costs, columns)
     chosen: Floats = labels[beliefs.argmin(axis=1)]
@@ -47,12 +50,12 @@ def _blocks(costs: Floats) -> Floats:
     return np.ascontiguousarray(costs)
 
 
-@njit(cache=True, fastmath=True)
-def _propagate(beliefs: Floats, messages: Floats, pair_costs: Floats, columns: int) -> None:
+@njit(cache=True)
+def _propagate(beliefs: Ints, messages: Ints, pair_costs: Ints, columns: int) -> None:
     """Update `messages[d]`, which arrived travelling in direction d, and `beliefs`, the costs plus all messages."""
     frames, labels, cells = beliefs.shape
-    own, sent = np.empty((labels, cells), np.float32), np.empty(cells, np.float32)
-    least, arrives = np.empty(cells, np.float32), np.empty(cells, np.float32)
+    own, sent = np.empty((labels, cells), np.int16), np.empty(cells, np.int16)
+    least, arrives = np.empty(cells, np.int16), np.empty(cells, np.int16)
     for _ in range(_ITERATIONS):
         for direction, (later, down, right) in enumerate(_DIRECTIONS):
             shift = down * columns + right
@@ -61,23 +64,23 @@ def _propagate(beliefs: Floats, messages: Floats, pair_costs: Floats, columns: i
                 arrives[i] = 0 <= (source + i) % columns + right < columns
             for step in range(frames - abs(later)):
                 frame = frames - 1 - step if later < 0 else step
-                least[:] = np.float32(1e30)
+                least[:] = _HOPELESS * 2
                 for k in range(labels):
-                    belief, echo = beliefs[frame, k, source:], messages[direction ^ 1, frame, k, source:]
+                    belief, echo, row = beliefs[frame, k, source:], messages[direction ^ 1, frame, k, source:], own[k]
                     for i in range(count):
-                        own[k, i] = belief[i] - echo[i]
-                        least[i] = min(least[i], own[k, i])
+                        row[i] = belief[i] - echo[i]
+                        least[i] = min(least[i], row[i])
                 for label in range(labels):
                     for i in range(count):
-                        sent[i] = least[i] + np.float32(TRUNCATION)
+                        sent[i] = least[i] + TRUNCATION
                     for k in range(labels):
-                        cost = pair_costs[k, label]
+                        cost, row = pair_costs[k, label], own[k]
                         if cost < TRUNCATION:
                             for i in range(count):
-                                sent[i] = min(sent[i], own[k, i] + cost)
+                                sent[i] = min(sent[i], np.int16(row[i] + cost))
                     belief = beliefs[frame + later, label, target:]
                     message = messages[direction, frame + later, label, target:]
                     for i in range(count):
-                        fresh = (sent[i] - least[i]) * arrives[i]
+                        fresh = np.int16((sent[i] - least[i]) * arrives[i])
                         belief[i] += fresh - message[i]
                         message[i] = fresh
