@@ -1,7 +1,12 @@
-"""The graph in one file of the project folder, through LadybugDB."""
+"""The graph in one file of the project folder, through LadybugDB.
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+Ladybug logs ordinary writes but not COPY, whose rows last only from the next checkpoint. A checkpoint after each
+COPY is slow, so they are put off until something is about to be logged, which might refer to the copied rows.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +24,7 @@ from tubegraph.graphstore.store import GraphStore, Row, Statement, pair_key, pro
 
 FILE = "graph.lbug"
 BUFFER_BYTES = 768 << 20
+UNSAVED_ROWS = 3_000_000
 READER_WAIT, WRITER_WAIT = 5, 60
 
 _SCHEMA = """
@@ -45,9 +51,10 @@ class EmbeddedStore(GraphStore):
     batch_edges = 1_000_000
 
     def __init__(self, folder: Path, terms: tuple[str, ...], read_only: bool) -> None:
+        self._read_only = read_only
         self._path = folder / FILE
         self._terms = terms
-        self._read_only = read_only
+        self._unsaved = 0
         # Ladybug's own lock neither waits nor keeps two threads of one process apart.
         self._lock = filelock.FileLock(folder / "graph.lock", thread_local=False)
         try:
@@ -65,6 +72,7 @@ class EmbeddedStore(GraphStore):
                 buffer_pool_size=BUFFER_BYTES,
                 max_num_threads=1,
                 max_db_size=1 << 38,
+                auto_checkpoint=False,
                 throw_on_wal_replay_failure=False,
             )
         except RuntimeError as error:
@@ -101,29 +109,35 @@ class EmbeddedStore(GraphStore):
     def _write(self, *statements: Statement) -> list[Row]:
         if self._read_only:
             raise UsageError("The graph is open for reading only")
+        if self._unsaved:
+            self._checkpoint()
         return self._transact("BEGIN TRANSACTION", statements)
+
+    def _checkpoint(self) -> None:
+        with _reporting():
+            self._connection.execute("CHECKPOINT")
+        self._unsaved = 0
 
     def _transact(self, begin: str, statements: Sequence[Statement]) -> list[Row]:
         connection = self._connection
         rows: list[Row] = []
         try:
-            connection.execute(begin)
-            for cypher, parameters in statements:
-                with _execute(connection, cypher, parameters) as result:
-                    names = result.get_column_names()
-                    rows = [dict(zip(names, map(_plain, row), strict=True)) for row in result.get_all()]
-            connection.execute("COMMIT")
-        except BaseException as error:
+            with _reporting():
+                connection.execute(begin)
+                for cypher, parameters in statements:
+                    with _execute(connection, cypher, parameters) as result:
+                        names = result.get_column_names()
+                        rows = [dict(zip(names, map(_plain, row), strict=True)) for row in result.get_all()]
+                connection.execute("COMMIT")
+        except BaseException:
             with suppress(RuntimeError):  # Most failures have rolled back already.
                 connection.execute("ROLLBACK")
-            if isinstance(error, RuntimeError):
-                raise _translated(error) from None
             raise
         return rows
 
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
         cypher = f"MATCH (a:Proposal {{label: $label}})-[e:{kind}]->(b:Proposal) RETURN a.node, b.node, e.{value}"
-        with _execute(self._connection, cypher, {"label": label}) as result:
+        with _reporting(), _execute(self._connection, cypher, {"label": label}) as result:
             sources, targets, values = (column.to_numpy() for column in result.get_as_arrow(1 << 16).columns)
         return sources, targets, values
 
@@ -156,7 +170,10 @@ class EmbeddedStore(GraphStore):
             columns = ", ".join(f"`{column}`" for column in table.column_names if column not in ("from", "to"))
             if len(table):
                 statements.append((f"COPY `{name}` {f'({columns})' if columns else ''} FROM $rows", {"rows": table}))
-        self._write(*statements)
+        self._transact("BEGIN TRANSACTION", statements)
+        self._unsaved += sum(map(len, tables.values()))
+        if self._unsaved >= UNSAVED_ROWS:
+            self._checkpoint()
 
     def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
         keys = [pair_key(*pair) for pair in pairs]
@@ -193,11 +210,15 @@ def _edge_table(blocks: Sequence[tuple[Member, Member, Edges]]) -> pa.Table:
 
 
 def _plain(value: Any) -> Any:
-    """A node or an edge becomes the properties that it has, and a path its nodes and edges in turn, as in Neo4j."""
+    """A node or an edge becomes the properties that it has, and a path its nodes and its edges."""
+    if isinstance(value, Decimal):  # A sum of integers.
+        return int(value) if value == int(value) else float(value)
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if not isinstance(value, dict):
         return value
+    if "_RELS" in value:
+        return {"nodes": _plain(value["_NODES"]), "edges": _plain(value["_RELS"])}
     if "_LABEL" in value:
         return {name: item for name, item in value.items() if not name.startswith("_") and item is not None}
     return {name: _plain(item) for name, item in value.items()}
@@ -207,10 +228,14 @@ def _line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def _translated(error: RuntimeError) -> TubegraphError:
-    message = _line(error)
-    if "read-only" in message:
-        return UsageError("Queries only read the graph, and this one writes")
-    if message.startswith(("Parser exception", "Binder exception", "Catalog exception", "Conversion exception")):
-        return UsageError(f"Invalid Cypher: {message}")
-    return TubegraphError(f"The embedded graph failed: {message}")
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        message = _line(error)
+        if "read-only" in message:
+            raise UsageError("Queries only read the graph, and this one writes") from None
+        if message.startswith(("Parser exception", "Binder exception", "Catalog exception", "Conversion exception")):
+            raise UsageError(f"Invalid Cypher: {message}") from None
+        raise TubegraphError(f"The embedded graph failed: {message}") from None

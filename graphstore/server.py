@@ -35,7 +35,7 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class ServerStore(GraphStore):
-    """Every statement goes through `cypher.confined`, and may run twice: the driver retries a lost commit."""
+    """Statements are confined to the project, and may run twice: the driver retries a lost commit."""
 
     batch_edges = 20_000
 
@@ -93,7 +93,7 @@ class ServerStore(GraphStore):
     def _run(self, transaction: neo4j.ManagedTransaction, statements: Sequence[Statement]) -> list[neo4j.Record]:
         records: list[neo4j.Record] = []
         for cypher, parameters in statements:
-            records = list(transaction.run(confined(cypher), {**parameters, OWNER: self._project}))
+            records = list(transaction.run(cypher, {**parameters, OWNER: self._project}))
         return records
 
     def _records(self, cypher: str, parameters: Mapping[str, Any]) -> list[neo4j.Record]:
@@ -101,18 +101,22 @@ class ServerStore(GraphStore):
             return session.execute_read(self._run, [(cypher, parameters)])
 
     def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
-        return [_row(record) for record in self._records(cypher, parameters)]
+        return [_row(record) for record in self._records(confined(cypher), parameters)]
 
     def _write(self, *statements: Statement) -> list[Row]:
         if self._read_only:
             raise UsageError("The graph is open for reading only")
+        statements = tuple((confined(cypher), parameters) for cypher, parameters in statements)
         with self._reporting(), self._driver.session() as session:
             return [_row(record) for record in session.execute_write(self._run, statements)]
 
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
         records = self._records(
-            f"""MATCH (a:Proposal {{label: $label}})
-            CALL (a) {{ MATCH (a)-[e:{kind}]->(b) WHERE e.{value} IS NOT NULL RETURN collect(b.node) AS targets, collect(e.{value}) AS values }}
+            # Confined by hand, at one end only: checking the other costs a read for each edge.
+            f"""MATCH (a:Proposal {{label: $label, {OWNER}: ${OWNER}}})
+            CALL (a) {{
+                MATCH (a)-[e:{kind}]->(b) RETURN collect(b.node) AS targets, collect(coalesce(e.{value}, 0)) AS values
+            }}
             RETURN a.node, targets, values""",
             {"label": label},
         )
@@ -147,6 +151,7 @@ class ServerStore(GraphStore):
             MERGE (v:Video {{id: row.video}})
             WITH action, row, v WHERE NOT EXISTS {{ MATCH (v)-[:SHOWS]->(action) }}
             CREATE (v)-[shows:SHOWS]->(action) SET shows = row.shows
+            WITH row, v
             CALL (row, v) {{
                 UNWIND row.proposals AS properties
                 CREATE (p:Proposal:$(row.group))-[:IN]->(v) SET p += properties
