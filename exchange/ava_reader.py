@@ -16,6 +16,7 @@ from tubegraph.exchange.reading import (
     File,
     Found,
     Labelled,
+    folder_of,
     number,
     read_table,
     read_text,
@@ -79,7 +80,7 @@ def _tracks(file: File) -> dict[str, dict[tuple[int, int], list[list[float]]]]:
 
 def _label_map(file: File) -> dict[int, str]:
     actions: dict[int, str] = {}
-    for sibling in file.parent.iterdir():
+    for sibling in folder_of(file).iterdir():
         if not sibling.name.endswith(".pbtxt") or sibling.name.startswith("."):
             continue
         for block in re.findall(r'\{((?:"(?:\\.|[^"\\])*"|[^"}])*)\}', read_text(sibling)):
@@ -94,7 +95,7 @@ def _label_map(file: File) -> dict[int, str]:
 
 def _counts_frames(file: File) -> bool:
     """Whether the config of Tubegraph's own export lies beside the file."""
-    return (file.parent / CONFIG).is_file()
+    return (folder_of(file) / CONFIG).is_file()
 
 
 def _from_seconds(tubes: list[Labelled], info: VideoInfo, where: str) -> list[Labelled]:

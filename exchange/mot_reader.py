@@ -10,6 +10,7 @@ from tubegraph.exchange.reading import (
     File,
     Found,
     Labelled,
+    folder_of,
     number,
     read_table,
     read_text,
@@ -29,7 +30,8 @@ def read_mot(files: Sequence[File], context: Context) -> Found:
 def _names(file: File, context: Context) -> list[str]:
     if file.name != "gt.txt":
         return context.names_of(file)
-    sequence = file.parent.parent if file.parent.name == "gt" else file.parent
+    folder = folder_of(file)
+    sequence = folder_of(folder) if folder.name == "gt" else folder
     # Sequences lie in `train` and `test` as often as in the folder of their class.
     names = [name.removeprefix("train/").removeprefix("test/") for name in context.names_of(sequence)]
     if (sequence / "seqinfo.ini").is_file():
@@ -44,7 +46,7 @@ def _names(file: File, context: Context) -> list[str]:
 
 def read_tracks(file: File) -> list[Labelled]:
     """The tracks of one video, with their classes if a labels.txt lies beside the file."""
-    label_file = file.parent / "labels.txt"
+    label_file = folder_of(file) / "labels.txt"
     labels = [line.strip() for line in read_text(label_file).strip().split("\n")] if label_file.is_file() else []
     tracks: dict[tuple[int, str | None], list[list[float]]] = defaultdict(list)
     for place, (where, cells) in enumerate(read_table(file)):

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -49,6 +49,11 @@ def _without_download_marks(name: Path) -> Path:
     """CVAT names a download `task_NAME_annotations_TIME_FORMAT`."""
     marked = re.fullmatch(r"task_(.+?)(?:_annotations|_dataset)?[-_]\d{4}(?:_\d\d){5}.*", name.name)
     return name.with_name(marked[1]) if marked else name
+
+
+def folder_of(file: File) -> File:
+    """Its parent, inside the zip or on disk."""
+    return cast(File, file.parent)
 
 
 def read_text(file: File) -> str:

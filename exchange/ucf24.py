@@ -23,7 +23,7 @@ def names(annotations: Mapping[str, Annotation]) -> dict[str, str]:
     members: dict[str, list[str]] = {}
     for video, annotation in annotations.items():
         members.setdefault(annotation.labels[0], []).append(video)
-    found = {}
+    found: dict[str, str] = {}
     for label, folder in export_names(members).items():
         prefix = f"{label}/" if all(video.startswith(f"{label}/") for video in members[label]) else ""
         clips = export_names(video.removeprefix(prefix) for video in members[label])
