@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from tubegraph.core import geometry
 from tubegraph.core.errors import UsageError
+from tubegraph.core.keys import key_of
 from tubegraph.core.pins import PinnedTube
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
 
-KEYS = ("exact", "keyframes", "person", "span", "label")
+KEYS = ("exact", "keyframes", "person", "span", "label", "placed")
 ROW = "[frame, x1, y1, x2, y2]"
 # Four days of video. A slip of the hand beyond it would be interpolated into gigabytes.
 LAST_FRAME = 10_000_000
@@ -31,6 +34,7 @@ class Correction:
         keyframes: Boxes to interpolate between, held to the ends of `span` if there is one.
         person: One box on the person who acts.
         span: The first and last frame of the action, inclusive.
+        placed: The frames of `exact` whose box was set by hand, which later edits on the page leave alone.
     """
 
     exact: Tube | None = None
@@ -38,6 +42,7 @@ class Correction:
     person: Tube | None = None
     span: tuple[int, int] | None = None
     label: str | None = None
+    placed: tuple[int, ...] = ()
 
     def pinned(self) -> PinnedTube:
         """What the solver needs to know of it."""
@@ -51,6 +56,7 @@ class Correction:
         fields = {
             "label": self.label,
             "span": self.span and list(self.span),
+            "placed": list(self.placed) or None,
             "person": self.person and self.person.rows()[0],
             "keyframes": self.keyframes and self.keyframes.rows(),
             "exact": self.exact and self.exact.rows(),
@@ -72,6 +78,11 @@ class Correction:
             raise UsageError(f"the box on frame {frame} reaches outside the {info.width}×{info.height} picture")
         if tube.boxes.max() <= 1:
             raise UsageError("the boxes lie within one pixel; give pixels, not shares of the picture")
+
+
+def revision_of(corrections: Sequence[Correction] | None) -> str:
+    """Changes with a video's pin, of which None is the absence."""
+    return key_of(corrections and [correction.to_json() for correction in corrections])
 
 
 def parse_video(entry: object, single_frame: bool = False) -> list[Correction]:
@@ -110,7 +121,11 @@ def _parse_instance(fields: object, single_frame: bool) -> Correction:
         raise UsageError(f'"span" contradicts the boxes, which run from frame {tube.first} to {tube.last}')
     if span and kind == "keyframes" and not span[0] <= tube.first <= tube.last <= span[1]:
         raise UsageError(f'keyframes from frame {tube.first} to {tube.last} reach outside "span"')
-    return Correction(**{kind: tube}, span=None if kind == "exact" else span, label=label)
+    placed = fields.get("placed", [])
+    if not (isinstance(placed, list) and _are_numbers(placed)):
+        raise UsageError(f'"placed" must be a list of frames, not {_quote(placed)}')
+    frames = tuple(sorted(map(_parse_frame, placed)))
+    return Correction(**{kind: tube}, span=None if kind == "exact" else span, label=label, placed=frames)
 
 
 def _kind_of(tube: Tube) -> str:
@@ -131,9 +146,10 @@ def _parse_span(span: object) -> tuple[int, int]:
 def _parse_rows(rows: object) -> Tube:
     if not isinstance(rows, list) or not rows:
         raise UsageError(f"boxes must be a list of one or more {ROW}, not {_quote(rows)}")
+    if not _are_rows(rows):
+        fault = next(row for row in rows if not _are_rows([row]))
+        raise UsageError(f"{_quote(fault)} is not five finite numbers {ROW}")
     for row in rows:
-        if not (isinstance(row, list) and len(row) == 5 and _are_numbers(row)):
-            raise UsageError(f"{_quote(row)} is not five finite numbers {ROW}")
         _parse_frame(row[0])
     tube = Tube.from_rows(rows)
     twice = np.diff(tube.frames) == 0
@@ -151,9 +167,13 @@ def _parse_frame(number: float) -> int:
     return int(number)
 
 
+def _are_rows(rows: list[Any]) -> bool:
+    return {*map(type, rows)} == {list} and {*map(len, rows)} == {5} and _are_numbers([*chain.from_iterable(rows)])
+
+
 def _are_numbers(values: list[Any]) -> bool:
     # By type, as True is an int; NaN fails the comparison.
-    return all(type(value) in (int, float) and abs(value) < 1e300 for value in values)
+    return {*map(type, values)} <= {int, float} and all(-1e300 < value < 1e300 for value in values)
 
 
 def _quote(value: object) -> str:

@@ -53,7 +53,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+def _encode(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _layout(value: Any, newline: str) -> str:
@@ -61,6 +62,9 @@ def _layout(value: Any, newline: str) -> str:
     if value and isinstance(value, dict):
         lines = [f"{_encode(key)}: {_layout(item, inner)}" for key, item in value.items()]
         return "{" + inner + f",{inner}".join(lines) + newline + "}"
-    if value and isinstance(value, list) and isinstance(value[0], dict | list):
+    if value and isinstance(value, list) and isinstance(value[0], dict):
         return "[" + inner + f",{inner}".join(_layout(item, inner) for item in value) + newline + "]"
-    return _encode(value)
+    text = _encode(value)
+    if text.startswith("[[") and '"' not in text:
+        return "[" + inner + text[1:-1].replace("], ", f"],{inner}") + newline + "]"
+    return text

@@ -1,0 +1,70 @@
+// A video's card, with a moving preview that loads once it is in view.
+
+import { address } from "./api.js";
+import { h, percent } from "./dom.js";
+
+// The same as in the previews that the server draws.
+const COLOURS = ["#4cc9f0", "#f78fd0", "#b6e36b", "#b9a2ff", "#ff9f5a"];
+// A browser opens few connections, and frames and edits must not wait behind previews.
+const AT_ONCE = 2;
+
+export const colour = (place) => ({ "--colour": COLOURS[place % COLOURS.length] });
+export const confidence = (value) => (value === null ? "" : value.toFixed(2));
+
+/** Where the frames from `first` to `last` lie along a bar. */
+export const extent = ([first, last], frames) => ({ left: percent(first / frames), width: percent((last + 1 - first) / frames) });
+
+/** A bar with the runs of each tube. */
+export function spans(tubes, frames, style = colour) {
+  const marks = tubes.flatMap((runs, place) => runs.map((run) => h("i", { style: { ...extent(run, frames), ...style(place) } })));
+  return h("span.spans", {}, ...marks);
+}
+
+export function badges({ reviewed, rejected, flagged, change }) {
+  const badge = (kind, text) => h(`span.badge.${kind}`, {}, text);
+  return [
+    reviewed && (rejected ? badge("rejected", "No action") : badge("reviewed", "Reviewed")),
+    !reviewed && flagged && badge("flagged", "Other action?"),
+    change !== null && badge("changed", `Changed ${Math.max(1, Math.round(100 * change))}%`),
+  ].filter(Boolean);
+}
+
+export function card(video, figure, onclick) {
+  const source = address("preview", { video: video.id, version: video.version });
+  const image = h("img", { alt: "No preview", "data-source": source });
+  watcher.observe(image);
+  return h(
+    "button.card",
+    { title: video.id, onclick },
+    image,
+    h("span.badges", {}, ...badges(video)),
+    spans(video.runs, video.frames),
+    h("span.caption", {}, h("span.name", {}, video.id.split("/").at(-1)), h("span.quiet", {}, figure)),
+  );
+}
+
+const inView = new Set();
+let loading = 0;
+
+const watcher = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    if (isIntersecting) inView.add(target);
+    else inView.delete(target);
+  }
+  loadMore();
+});
+
+function loadMore() {
+  for (const image of inView) {
+    if (loading >= AT_ONCE) return;
+    inView.delete(image);
+    watcher.unobserve(image);
+    if (!image.isConnected) continue;
+    loading += 1;
+    image.onload = image.onerror = () => {
+      loading -= 1;
+      loadMore();
+    };
+    image.src = image.dataset.source;
+  }
+}
