@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tubegraph.catalog import open_catalog
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.results import Annotation
 from tubegraph.core.tube import Tube
@@ -28,12 +30,17 @@ def export(project: Project, format: str, out: str | Path, options: ExportOption
     if format == "graphml":
         from tubegraph.exchange.graphml import export_graph
 
-        return export_graph(project.to_networkx(), Path(out), options)
-    from tubegraph.exchange import exporting
+        options.check_applies(format, ("classes",))
+        report = export_graph(project.to_networkx(*options.classes), Path(out))
+    else:
+        from tubegraph.exchange import exporting
 
-    annotations = _solved(project)
-    with _decoding(project, "Exporting") as decoding:
-        return exporting.export(format, annotations, Path(out), options, decoding, lambda id: project.record(id).look)
+        annotations = _solved(project)
+        with _decoding(project, "Exporting") as decoding:
+            report = exporting.export(
+                format, annotations, Path(out), options, decoding, lambda video: project.record(video).look
+            )
+    return replace(report, notes=[*report.notes, *_staleness(project)])
 
 
 def evaluate(
@@ -62,7 +69,7 @@ def evaluate(
     evaluation = report.evaluate(annotations, true, proposals)
     if plot is not None:
         evaluation.plot(Path(plot))
-    return evaluation
+    return replace(evaluation, notes=[*evaluation.notes, *_staleness(project)])
 
 
 def render(
@@ -100,11 +107,29 @@ def _solved(project: Project) -> dict[str, Annotation]:
     return annotations
 
 
+def _staleness(project: Project) -> list[str]:
+    stale = ", ".join(project.status().out_of_date)
+    return [f"These classes are out of date, until `tubegraph solve`: {stale}."] if stale else []
+
+
 @contextmanager
 def _decoding(project: Project, title: str) -> Iterator[Decoding]:
     import joblib
 
     from tubegraph.exchange.decoding import Decoding
+    from tubegraph.ingest.sources import fingerprint, stamp
+    from tubegraph.ingest.video import Video
+
+    with open_catalog(project.folder) as catalog:
+        entries, frame_rate = catalog.entries(), project.settings.frame_rate
+
+    def open_video(video: str) -> Video:
+        """Only if it is still the footage that the boxes were found in."""
+        entry = entries[video]
+        opened = Video(entry.path, frame_rate)
+        if stamp(entry.path) != entry.stamp and fingerprint(entry.path) != entry.fingerprint:
+            raise TubegraphError(f"{video} has changed since it was annotated. Run `tubegraph annotate` again.")
+        return opened
 
     with progress_bar(title, project.progress) as advance:
-        yield Decoding(project.open_video, project.workers or joblib.cpu_count(), advance)
+        yield Decoding(open_video, project.workers or joblib.cpu_count(), advance)

@@ -13,8 +13,6 @@ from tubegraph.exchange.naming import export_names
 from tubegraph.exchange.options import ExportOptions
 from tubegraph.exchange.reading import inside
 
-OTHER_CLASS = "videos of other classes"
-
 
 @dataclass(frozen=True)
 class Clip:
@@ -124,7 +122,7 @@ def select(
             and (tube := inside(instance.tube, annotation.info))
         ]
         if wanted.isdisjoint(annotation.labels):
-            left_out[video] = OTHER_CLASS
+            left_out[video] = "videos of other classes"
         elif options.reviewed and not annotation.reviewed:
             left_out[video] = "videos that are not reviewed"
         elif not own and not (annotation.reviewed or keep_empty):

@@ -4,23 +4,17 @@ from pathlib import Path
 
 import networkx as nx
 
-from tubegraph.exchange.dataset import OTHER_CLASS, check_classes, check_printable, write_lines
+from tubegraph.exchange.dataset import check_printable, write_lines
 from tubegraph.exchange.folder import building
-from tubegraph.exchange.options import ExportOptions, ExportReport
+from tubegraph.exchange.options import ExportReport
 
 USAGE = """\
 `graph.graphml` opens in Gephi, Cytoscape and NetworkX. Its nodes are proposals, with `selected` on those that became
 tubes. An edge's `type` is SIMILAR, between videos, or OVERLAPS, within one."""
 
 
-def export_graph(graph: "nx.Graph[str]", out: Path, options: ExportOptions) -> ExportReport:
-    """Write the graph, which loses its empty properties and the classes that were not asked for."""
-    options.check_applies("graphml", ("classes",))
-    labels = dict(graph.nodes(data="label"))
-    check_classes(options.classes, set(labels.values()))
-    others = [node for node, label in labels.items() if options.classes and label not in options.classes]
-    left_out = {graph.nodes[node]["video"]: OTHER_CLASS for node in others}
-    graph.remove_nodes_from(others)
+def export_graph(graph: "nx.Graph[str]", out: Path) -> ExportReport:
+    """Write the graph, which loses its empty properties."""
     check_printable(graph)
     # GraphML has no null.
     for *_, properties in (*graph.nodes(data=True), *graph.edges(data=True)):
@@ -30,4 +24,4 @@ def export_graph(graph: "nx.Graph[str]", out: Path, options: ExportOptions) -> E
     with building(out) as folder:
         nx.write_graphml(graph, folder / "graph.graphml")
         write_lines(folder / "README.md", ["# Tubegraph export: graphml", "", f"{summary}.", "", USAGE])
-    return ExportReport(out, summary, left_out)
+    return ExportReport(out, summary)

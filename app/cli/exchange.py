@@ -1,12 +1,13 @@
 """The commands that turn a project's tubes into something else: export, evaluate and render."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, open_project, print_rows
+from tubegraph.cli.common import ProjectOption, RowFormat, open_project, print_rows, printable
 from tubegraph.exchange.options import ExportOptions, Format
+from tubegraph.project import DEFAULT_FOLDER
 
 commands = typer.Typer()
 
@@ -17,7 +18,7 @@ Classes = Annotated[list[str] | None, typer.Option("--class", help="Only this cl
 def export(
     format: Annotated[Format, typer.Argument(help="What the trainer or editor reads.")],
     out: Annotated[Path, typer.Argument(help="A new or empty folder, or an untouched earlier export to replace.")],
-    project: ProjectOption = Path("tubegraph-project"),
+    project: ProjectOption = DEFAULT_FOLDER,
     classes: Classes = None,
     min_confidence: Annotated[float, typer.Option(help="Leave out the tubes below this confidence.")] = 0.0,
     reviewed: Annotated[bool, typer.Option("--reviewed", help="Only the videos that are pinned.")] = False,
@@ -34,7 +35,7 @@ def export(
     options = ExportOptions(classes or (), min_confidence, reviewed, test_share, every, keyframe_error, media)
     report = open_project(project).export(format, out, options)
     for remark in report.remarks():
-        typer.echo(remark, err=True)
+        typer.echo(printable(remark), err=True)
     typer.echo(f"Wrote {report.summary}. See {report.folder / 'README.md'}")
 
 
@@ -43,30 +44,34 @@ def evaluate(
     truth: Annotated[
         Path, typer.Argument(help="truth.json, annotations.json, or a CVAT, Label Studio, MOT or AVA export.")
     ],
-    project: ProjectOption = Path("tubegraph-project"),
+    project: ProjectOption = DEFAULT_FOLDER,
     plot: Annotated[
         Path | None,
         typer.Option(help="Where to plot localisation against the threshold.", show_default="DIR/localisation.png"),
     ] = None,
     without_pinned: Annotated[bool, typer.Option("--without-pinned", help="Leave out the pinned videos.")] = False,
-    format: Annotated[Literal["table", "json", "csv"], typer.Option(help="How to print the figures.")] = "table",
+    format: Annotated[RowFormat, typer.Option(help="How to print the figures.")] = RowFormat.TABLE,
 ) -> None:
     """Score the tubes against true ones: localisation, MABO, and video and frame mAP, in percent by class."""
+    from tubegraph import exporting
+
     opened = open_project(project)
     plot = plot or opened.folder / "localisation.png"
-    evaluation = opened.evaluate(truth, plot, without_pinned=without_pinned)
+    evaluation = exporting.evaluate(opened, truth, plot, without_pinned=without_pinned)
     print_rows(evaluation.rows(), format)
     for note in (*evaluation.notes, f"Plotted localisation against the threshold in {plot}"):
-        typer.echo(note, err=True)
+        typer.echo(printable(note), err=True)
 
 
 @commands.command()
 def render(
     out: Annotated[Path | None, typer.Argument(help="The folder to write in.", show_default="DIR/render")] = None,
-    project: ProjectOption = Path("tubegraph-project"),
+    project: ProjectOption = DEFAULT_FOLDER,
     classes: Classes = None,
     sheets_only: Annotated[bool, typer.Option("--sheets-only", help="Skip the videos, which take longest.")] = False,
 ) -> None:
     """Write each video with its boxes, and contact sheets of each class with the least confident first."""
-    for path in open_project(project).render(out, classes or (), sheets_only=sheets_only):
+    from tubegraph import exporting
+
+    for path in exporting.render(open_project(project), out, classes or (), sheets_only=sheets_only):
         typer.echo(path)

@@ -83,7 +83,7 @@ def test_annotations_serve_as_truth(tmp_path):
 
 
 def disturbed(tube, random):
-    first, last = np.sort(np.clip([tube.first, tube.last] + random.integers(-15, 16, 2), 0, None))
+    first, last = np.sort(np.clip(random.integers(-15, 16, 2) + tube.frames[[0, -1]], 0, None))
     moved = tube.spanning(first, last)
     return Tube(moved.frames, (moved.boxes + np.tile(random.normal(0, 9, 2), 2)).round(1))
 
