@@ -1,0 +1,101 @@
+"""The command that tells why a video got its tubes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tubegraph.cli.common import ProjectOption, open_project, print_rows, printable
+from tubegraph.project import DEFAULT_FOLDER
+
+if TYPE_CHECKING:
+    from tubegraph.core.results import Instance
+    from tubegraph.explaining import ClassExplanation, Explanation, TubeExplanation
+
+CLOSEST = 5
+
+commands = typer.Typer()
+
+
+@commands.command()
+def explain(
+    video: Annotated[str, typer.Argument(help="Its id, the end of its id, or its file.")],
+    project: ProjectOption = DEFAULT_FOLDER,
+) -> None:
+    """Show why a video got its tubes: each term, the closest matches and the runner-up."""
+    found: Explanation = open_project(project).explain(video)
+    for place, part in enumerate(found.classes):
+        if place:
+            print()
+        print(printable(f"{found.video}: class {part.label}, {_count(found.proposals, 'proposal')}"))
+        for line in _remarks(found, part):
+            print(line)
+        for number, tube in enumerate(part.tubes, 1):
+            _print_tube(f"Tube {number}", tube, part.in_graph)
+            _print_matches(tube)
+        if part.runner_up:
+            _print_tube("Runner-up", part.runner_up, part.in_graph)
+        elif part.tubes and not found.pinned:
+            print("\nNo runner-up: no different tube is left.")
+
+
+def _remarks(found: Explanation, part: ClassExplanation) -> Iterator[str]:
+    if found.pinned:
+        yield "Pinned: you have corrected this video; `tubegraph unpin` takes that back."
+    if not part.solved:
+        yield "Not solved yet: run `tubegraph solve`."
+        return
+    if part.out_of_date:
+        yield "Out of date: what follows is from the last solve; run `tubegraph solve`."
+    if part.flagged:
+        yield "Flagged: nothing in this video fits its class, so its label may be wrong."
+    if part.tubes:
+        return
+    if found.pinned and not part.out_of_date:
+        yield "No tube: your correction gives none for this class."
+    elif found.proposals:
+        yield "No tube: no proposal was chosen."
+    else:
+        yield "No tube: no actor was found in this video."
+
+
+def _print_tube(title: str, tube: TubeExplanation, in_graph: bool) -> None:
+    instance = tube.instance
+    pinned = ", pinned" if instance.pinned else ""
+    print(f"\n{title}: frames {_frames(instance)}, confidence {instance.confidence:.2f}{pinned}")
+    if instance.evidence:
+        print(f"Evidence: {_terms(instance.evidence)}")
+    if tube.matches:
+        print(f"Mean of {_count(len(tube.matches), 'edge')} to other videos' tubes: {_terms(tube.terms)}")
+    elif instance.proposal is None:
+        print("No matches: no proposal stands for this tube in the graph.")
+    elif in_graph:
+        print("No matches: it has no edge to another video's tube.")
+    else:
+        print("Matches unknown: the graph lacks this class; run `tubegraph solve`.")
+
+
+def _print_matches(tube: TubeExplanation) -> None:
+    if tube.matches:
+        names = tube.terms
+        print_rows(
+            [
+                {"closest match": match.video, "frames": _frames(match.instance)}
+                | {name: f"{match.terms[name]:.3f}" if name in match.terms else "" for name in names}
+                for match in tube.matches[:CLOSEST]
+            ]
+        )
+
+
+def _frames(instance: Instance) -> str:
+    return f"{instance.tube.first}-{instance.tube.last}"
+
+
+def _terms(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:.3f}" for name, value in values.items())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,120 @@
+"""Why a video got its tubes, from the last solve and the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from tubegraph.core.results import Instance, Verdict
+
+if TYPE_CHECKING:
+    from tubegraph.graphstore.store import GraphStore
+    from tubegraph.project import Project
+
+_EDGES = """MATCH (p:Proposal {label: $label, video: $video, place: $place})-[s:SIMILAR]-(q:Proposal)
+WHERE q.selected RETURN q.video AS video, q.place AS place, s AS terms"""
+
+
+@dataclass(frozen=True)
+class Match:
+    """A tube of another video of the class.
+
+    Attributes:
+        terms: The edge to it: `weight`, then each term of that.
+    """
+
+    video: str
+    instance: Instance
+    terms: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class TubeExplanation:
+    """One tube, whose own terms are in `instance.evidence`.
+
+    Attributes:
+        matches: The other videos' tubes to which it has an edge, the closest first.
+    """
+
+    instance: Instance
+    matches: tuple[Match, ...]
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """The mean of each term over the matches."""
+        names = dict.fromkeys(name for match in self.matches for name in match.terms)
+        return {name: fmean(match.terms[name] for match in self.matches if name in match.terms) for name in names}
+
+
+@dataclass(frozen=True)
+class ClassExplanation:
+    """The video in one of its classes.
+
+    Attributes:
+        solved: Whether a solve has seen the video as it is now. If not, it has no tubes.
+        out_of_date: Whether the next solve will look at the class again.
+        in_graph: Whether the graph holds the class. If not, no tube has matches.
+        tubes: The most confident first.
+        runner_up: The best different tube that lost.
+    """
+
+    label: str
+    solved: bool
+    out_of_date: bool
+    in_graph: bool
+    flagged: bool
+    tubes: tuple[TubeExplanation, ...]
+    runner_up: TubeExplanation | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a video got its tubes.
+
+    Attributes:
+        pinned: Whether the user has corrected it. In a class that is out of date, the tubes may not show that yet.
+        proposals: How many candidate tubes it has.
+    """
+
+    video: str
+    pinned: bool
+    proposals: int
+    classes: tuple[ClassExplanation, ...]
+
+
+def explain(project: Project, name: str) -> Explanation:
+    video = project.resolve(name)
+    proposals = len(project.record(video).proposals.tubes)
+    out_of_date = project.status().out_of_date
+    classes = []
+    with project.open_graph() as store:
+        for label, videos in project.classes().items():
+            if video in videos:
+                classes.append(_in_class(store, label, video, project.verdicts(label), label in out_of_date))
+    return Explanation(video, video in project.pins(), proposals, tuple(classes))
+
+
+def _in_class(
+    store: GraphStore, label: str, video: str, verdicts: Mapping[str, Verdict], out_of_date: bool
+) -> ClassExplanation:
+    in_graph = store.is_current(label)
+    # Where tubes share a proposal, the most confident stands for it, as in the graph.
+    selected = {(other, one.proposal): one for other, its in verdicts.items() for one in reversed(its.instances)}
+
+    def explained(instance: Instance) -> TubeExplanation:
+        if instance.proposal is None or not in_graph:
+            return TubeExplanation(instance, ())
+        matches = [
+            Match(row["video"], other, {"weight": row["terms"]["weight"]} | dict(sorted(row["terms"].items())))
+            for row in store.query(_EDGES, {"label": label, "video": video, "place": instance.proposal})
+            if (other := selected.get((row["video"], row["place"])))
+        ]
+        matches.sort(key=lambda match: (-match.terms["weight"], match.video, match.instance.proposal))
+        return TubeExplanation(instance, tuple(matches))
+
+    verdict = verdicts.get(video, Verdict(()))
+    tubes = tuple(map(explained, verdict.instances))
+    runner_up = explained(verdict.runners_up[0]) if verdict.runners_up else None
+    return ClassExplanation(label, video in verdicts, out_of_date, in_graph, verdict.flagged, tubes, runner_up)
