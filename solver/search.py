@@ -15,7 +15,9 @@ STARTS = 64
 EFFORT = 5000
 FINALISTS = (3, 32)
 # Each sweep's temperature, as a share of the usual lead of a chosen node over the next in its group.
-COOLING = np.geomspace(0.5, 0.15, 150)
+COOLING = np.geomspace(0.5, 0.15, 100)
+BRIEF_COOLING = np.geomspace(0.5, 0.2, 10)
+REHEATS = 10
 TABU_STEPS = 300
 TABU_BANS = (10, 30)
 
@@ -33,14 +35,24 @@ def best_clique(problem: Problem) -> Ints:
     for start in starts:
         moves.merge(packed, best, best_field, start)
     noise = random.gumbel(size=2 * len(packed.unary) + len(COOLING))
+
+    def anneal(choice: Ints, field: Floats, temperatures: Floats) -> None:
+        shifts = random.integers(len(noise) - len(field), size=len(temperatures))
+        moves.anneal(packed, choice, field, temperatures, noise, shifts)
+        moves.settle(packed, choice, field)
+
     for turn in range(np.clip(EFFORT // len(packed.unary), *FINALISTS)):
         choice, field = blank(packed)
         adopt(packed, choice, field, starts[turn % len(starts)])
-        shifts = random.integers(len(noise) - len(field), size=len(COOLING))
-        moves.anneal(packed, choice, field, COOLING * _usual_lead(packed, choice, field), noise, shifts)
-        moves.settle(packed, choice, field)
+        lead = _usual_lead(packed, choice, field)
+        anneal(choice, field, lead * COOLING)
         moves.wander(packed, choice, field, random.integers(*TABU_BANS, size=TABU_STEPS))
         moves.merge(packed, best, best_field, choice)
+        # A brief anneal strays in small patches only, of which the merge keeps the good ones.
+        for _ in range(REHEATS):
+            choice, field = best.copy(), best_field.copy()
+            anneal(choice, field, lead * BRIEF_COOLING)
+            moves.merge(packed, best, best_field, choice)
     moves.settle(packed, best, best_field)
     return unpack(problem, packed, best)
 
