@@ -71,8 +71,6 @@ def _read_text(path: Path) -> str:
 
 def _rows(text: str, delimiter: str, path: Path) -> list[_Row]:
     """The rows that have content, without the empty cells at their ends."""
-    if "\0" in text:
-        raise UsageError(f"{path} is not UTF-8 text; save it as CSV UTF-8")
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows, line = [], 1
     try:
@@ -95,6 +93,8 @@ def _spaced_rows(text: str) -> list[_Row]:
         quoted = re.fullmatch(r'"([^"]+)"\s+(.*)', line)
         found = quoted or _PATH_THEN_CLASS.fullmatch(line)
         cells = [cell for cell in found.groups() if cell] if found else line.rsplit(maxsplit=1)
+        if len(cells) == 2 and re.fullmatch(r"\d+(\s+\d+)+", cells[1]):  # such as a frame count, then a class
+            cells = [cells[0], *cells[1].split()]
         if cells:
             rows.append(_Row(number, [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells]))
     return rows

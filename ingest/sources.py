@@ -50,13 +50,7 @@ def find_sources(
         labels, unused = {name: [composed(label.strip())] for name in videos}, {}
     else:
         labels, unused = _from_folders(videos, path)
-    sources = []
-    for name in sorted(labels):
-        if reason := _obstacle(videos[name]):
-            skipped[name] = reason
-        else:
-            sources.append(Source(name, videos[name], tuple(sorted(set(labels[name])))))
-    return sources, skipped | unused
+    return [Source(name, videos[name], tuple(sorted(set(labels[name])))) for name in sorted(labels)], unused | skipped
 
 
 def fingerprint(path: Path) -> str:
@@ -87,6 +81,8 @@ def _by_id(root: Path) -> tuple[dict[str, Path], dict[str, str]]:
             skipped[os.fsencode(written).decode(errors="backslashreplace")] = "its name is not UTF-8; rename it"
         elif composed(written) in videos:
             skipped[ascii(written)] = "another file has this name, with its accents encoded differently; rename one"
+        elif obstacle := _obstacle(video):
+            skipped[composed(written)] = obstacle
         else:
             videos[composed(written)] = video
     return videos, skipped
@@ -98,11 +94,14 @@ def _is_unicode(text: str) -> bool:
 
 
 def _obstacle(video: Path) -> str | None:
-    if not video.exists():
-        return "it is a link to nothing" if video.is_symlink() else "it cannot be reached"
-    if not os.access(video, os.R_OK):
-        return "it cannot be read: permission denied"
-    return None if video.is_file() or video.is_dir() else "it is not an ordinary file"
+    try:
+        if not video.is_file() and not video.is_dir():
+            return "it is not an ordinary file" if video.exists() else "it is a link to nothing"
+        if not os.access(video, os.R_OK | (os.X_OK if video.is_dir() else 0)):
+            return "it cannot be read: Permission denied"
+    except OSError as error:
+        return f"it cannot be read: {error.strerror}"
+    return None
 
 
 def _from_folders(videos: Collection[str], path: Path | str) -> _Labelled:
@@ -173,4 +172,5 @@ class _Finder:
             parts = name.split("/")
             endings = ("/".join(parts[start:]) for start in range(len(parts)))
             return [ending for ending in endings if ending in self._ids][:1]
-        return self._by_ending.get(name.casefold(), [])
+        matches = self._by_ending.get(name.casefold(), [])
+        return [match for match in matches if name in match] or matches  # case counts where it tells them apart
