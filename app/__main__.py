@@ -1,0 +1,3 @@
+from tubegraph.cli import main
+
+main()

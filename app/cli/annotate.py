@@ -1,0 +1,118 @@
+"""The commands that change a project."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tubegraph.cli.common import printable
+from tubegraph.cli.options import computing
+from tubegraph.core.errors import UsageError
+from tubegraph.manifest import ANNOTATIONS
+from tubegraph.project import Project
+from tubegraph.reports import Report
+
+SKIPPED = 3
+commands = typer.Typer()
+
+Videos = Annotated[Path, typer.Argument(help="A folder with a folder for each class, or one video.")]
+Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV or text list of each video's path and class.")]
+Label = Annotated[str | None, typer.Option(metavar="NAME", help="The class of all these videos.")]
+
+
+@commands.command()
+@computing
+def annotate(
+    project: Project, settings: dict[str, Any], videos: Videos, labels: Labels = None, label: Label = None
+) -> None:
+    """Find the action in every video: add, then solve."""
+    report = project.annotate(videos, labels, label, **settings)
+    _print_added(report)
+    _print_solved(project, report)
+    _finish(report)
+
+
+@commands.command()
+@computing
+def add(project: Project, settings: dict[str, Any], videos: Videos, labels: Labels = None, label: Label = None) -> None:
+    """Take in new and changed videos, and link them in the graph."""
+    report = project.add(videos, labels, label, **settings)
+    _print_added(report)
+    _print_next_step(project)
+    _finish(report)
+
+
+@commands.command()
+@computing
+def remove(
+    project: Project,
+    videos: Annotated[list[str] | None, typer.Argument(help="Ids, as in annotations.json, or paths.")] = None,
+    missing: Annotated[bool, typer.Option("--missing", help="Remove every video whose file is gone.")] = False,
+) -> None:
+    """Take videos out of the project. Their files are left alone."""
+    if not videos and not missing:
+        raise UsageError("Name the videos to remove, or give --missing")
+    report = project.remove(*videos or (), missing=missing)
+    print(f"Removed {_count(len(report.removed), 'video')}.")
+    _print_next_step(project)
+    _finish(report)
+
+
+@commands.command()
+@computing
+def solve(
+    project: Project,
+    settings: dict[str, Any],
+    classes: Annotated[list[str] | None, typer.Argument(help="Default: the classes that are out of date.")] = None,
+    no_matching: Annotated[
+        bool, typer.Option("--no-matching", help="For this run, use each video's own evidence alone.")
+    ] = False,
+) -> None:
+    """Choose the tubes of each class, and rewrite annotations.json."""
+    report = project.solve(*classes or (), matching=not no_matching, **settings)
+    _print_solved(project, report)
+    _finish(report)
+
+
+@commands.command()
+@computing
+def rebuild(project: Project, settings: dict[str, Any]) -> None:
+    """Make the graph again from the HDF5 files, in either store."""
+    report = project.rebuild(**settings)
+    _print_solved(project, report)
+    _finish(report)
+
+
+def _print_added(report: Report) -> None:
+    moved = f", {len(report.moved)} moved" if report.moved else ""
+    print(f"{_count(len(report.added), 'video')} new or changed, {len(report.decoded)} decoded{moved}.")
+
+
+def _print_solved(project: Project, report: Report) -> None:
+    if report.solved:
+        changed = _count(len(report.changed), "video")
+        print(f"Solved {_count(len(report.solved), 'class', 'classes')}; the tubes of {changed} changed.")
+    else:
+        print("No class was out of date.")
+    for video in sorted(set(report.changed) - set(report.added)):
+        print(f"  {printable(video)}")
+    print(f"Wrote {project.folder / ANNOTATIONS}")
+
+
+def _print_next_step(project: Project) -> None:
+    if stale := project.status().out_of_date:
+        print(f"{_count(len(stale), 'class is', 'classes are')} out of date: run `tubegraph solve`.")
+
+
+def _finish(report: Report) -> None:
+    for warning in report.warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
+    for name, reason in sorted(report.skipped.items()):
+        print(printable(f"Skipped {name}: {reason}"), file=sys.stderr)
+    if report.skipped:
+        raise typer.Exit(SKIPPED)
+
+
+def _count(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"

@@ -1,0 +1,72 @@
+"""What several commands share."""
+
+import csv
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tubegraph.project import Project
+
+ProjectOption = Annotated[Path, typer.Option("--project", metavar="DIR", help="The project's folder.")]
+
+
+class RowFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+def open_project(folder: Path, workers: int | None = None, cluster: str | None = None) -> Project:
+    return Project(folder, workers=workers, cluster=cluster, progress=True)
+
+
+def print_rows(rows: Sequence[Mapping[str, Any]], format: str = RowFormat.TABLE) -> None:
+    """Print rows with the same keys, as `table`, `json` or `csv`."""
+    if format == RowFormat.JSON:
+        print(json.dumps(list(rows), ensure_ascii=False, indent=2, default=str))
+    elif not rows:
+        print("No rows.", file=sys.stderr)
+    elif format == RowFormat.CSV:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerows([_csv_cell(value) for value in row] for row in [rows[0], *(row.values() for row in rows)])
+    else:
+        _print_table(rows)
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a name cannot steer the terminal or break a line."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Cells are never cut or wrapped, so that ids can be copied."""
+    from rich.cells import cell_len
+
+    lines = [[_table_cell(value) for value in row] for row in [rows[0], *(row.values() for row in rows)]]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(
+            "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip()
+        )
+
+
+def _table_cell(value: Any) -> str:
+    return printable(str(round(value, 4)) if isinstance(value, float) else _text(value))
+
+
+def _csv_cell(value: Any) -> str:
+    # A spreadsheet would run a name such as =1+1.
+    return (
+        f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else _text(value)
+    )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)

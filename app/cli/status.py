@@ -1,0 +1,69 @@
+"""The commands that look into a project."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from tubegraph.cli.common import ProjectOption, RowFormat, open_project, print_rows, printable
+from tubegraph.core.errors import UsageError
+from tubegraph.project import DEFAULT_FOLDER
+
+commands = typer.Typer()
+
+
+@commands.command()
+def status(project: ProjectOption = DEFAULT_FOLDER) -> None:
+    """Show the settings, out-of-date classes and skipped files."""
+    found = open_project(project).status()
+    settings = asdict(found.settings) | {"graph": found.settings.graph or "embedded"}
+    print(printable(f"Project {project}: {found.videos} videos, {len(found.classes)} classes"))
+    print(printable("Settings: " + ", ".join(f"{name} {it}" for name, it in settings.items() if it is not None)))
+    if found.unfinished:
+        print(printable(f"Adding {found.unfinished} is still running, or was stopped; then add it again."))
+    if found.classes:
+        print()
+        print_rows(
+            [
+                {"class": label, "videos": it.videos, "pinned": it.pinned}
+                | {"state": "out of date" if it.out_of_date else "solved"}
+                for label, it in found.classes.items()
+            ]
+        )
+    for name, reason in found.skipped.items():
+        print(printable(f"Skipped {name}: {reason}"))
+
+
+@commands.command()
+def query(
+    cypher: Annotated[
+        str | None, typer.Argument(metavar="[CYPHER|NAME]", help="Leave it out to list the named queries.")
+    ] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter: JSON if it reads as such, or text.")
+    ] = None,
+    format: Annotated[RowFormat, typer.Option(help="How to print the rows.")] = RowFormat.TABLE,
+    write: Annotated[bool, typer.Option("--write", help="Let the query change the graph.")] = False,
+    project: ProjectOption = DEFAULT_FOLDER,
+) -> None:
+    """Run Cypher, or a named query, on the graph."""
+    from tubegraph import queries
+
+    if cypher is None:
+        print_rows([{"name": name, "gives": help} for name, help in queries.names().items()], format)
+        return
+    opened = open_project(project)
+    parameters = dict(_parameter(text, typed=cypher not in queries.names()) for text in param or ())
+    print_rows((opened.execute if write else opened.query)(cypher, **parameters), format)
+
+
+def _parameter(text: str, typed: bool) -> tuple[str, Any]:
+    """Named queries know their parameters' types, so a class called 1.10 or true reaches them as text."""
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise UsageError(f"--param takes NAME=VALUE, not {text!r}")
+    try:
+        return name, json.loads(value, parse_constant=str) if typed else value
+    except ValueError:
+        return name, value

@@ -1,0 +1,55 @@
+"""What a worker does with one video: from the file to its HDF5 record."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from tubegraph.catalog import Entry
+from tubegraph.core.errors import TubegraphError, UnreadableVideo
+from tubegraph.core.records import Record, VideoInfo
+from tubegraph.core.settings import Settings
+from tubegraph.ingest.footage import Footage
+from tubegraph.ingest.hdf5 import write_record
+from tubegraph.ingest.method import Method
+from tubegraph.ingest.sources import Source, stamp
+from tubegraph.ingest.video import Video
+from tubegraph.records import record_path
+
+_INGEST_SETTINGS = ("method", "detector", "fast", "precision", "frame_rate", "proposals", "descriptor")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a video has no record. If it is `final`, the same file would fail again."""
+
+    reason: str
+    final: bool = False
+
+
+def decode(folder: Path, settings: Settings, method: Method, entry: Entry) -> VideoInfo | Failure:
+    """Write the entry's record. What is not this video's fault, like a full disk or a missing model, is raised."""
+    try:
+        record = _record(settings, method, entry)
+        if stamp(entry.path) != entry.stamp:
+            return Failure("the file changed while it was being read")
+    except UnreadableVideo as error:
+        return Failure(str(error), final=True)
+    except TubegraphError:
+        raise
+    except Exception as error:
+        return Failure(f"{type(error).__name__}: {' '.join(str(error).split())}")
+    used = {name: value for name, value in asdict(settings).items() if name in _INGEST_SETTINGS}
+    write_record(record_path(folder, entry.record), record, used | {"key": method.key})
+    return record.info
+
+
+def _record(settings: Settings, method: Method, entry: Entry) -> Record:
+    from tubegraph import plugins
+
+    video = Video(entry.path, settings.frame_rate)
+    source = Source(entry.id, entry.path, entry.labels)
+    footage = Footage(video)
+    proposals = method.propose(footage, plugins.given_tubes(settings, source, video) if settings.proposals else None)
+    if settings.descriptor:
+        custom = plugins.describe(settings, video, proposals.tubes)
+        proposals = replace(proposals, descriptors={**proposals.descriptors, "custom": custom})
+    return Record(entry.fingerprint, video.info, footage.look, proposals)

@@ -1,0 +1,71 @@
+"""Checking the settings that a user asks for."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tubegraph.core.errors import UsageError
+from tubegraph.core.settings import Settings
+
+_DEFAULTS = asdict(Settings())
+# On a command line, these words stand for None, which asks for the default.
+_DEFAULT_WORDS = {
+    "detector": "default",
+    "proposals": "none",
+    "descriptor": "none",
+    "graph": "embedded",
+    "instances": "auto",
+}
+_EXPECTED = {
+    "method": "people or paper",
+    "margin": "a number from 0 up",
+    "detector": "a model's name or folder",
+    "fast": "true or false",
+    "precision": "auto or f32",
+    "frame_rate": "a number above 0",
+    "proposals": "a folder, module:function or none",
+    "descriptor": "module:function or none",
+    "graph": "bolt://HOST:PORT or embedded",
+    "instances": "a whole number from 1 up, or auto",
+    "duration": "seconds above 0, whole or auto",
+}
+_ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?")
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """The settings with these changes. None puts a setting back to its default."""
+    return Settings(**asdict(settings) | {name: _checked(name, value) for name, value in changes.items()})
+
+
+def _checked(name: str, given: Any) -> Any:
+    from pydantic import TypeAdapter, ValidationError
+
+    if name not in _DEFAULTS:
+        raise UsageError(f"There is no setting {name!r}; there are {', '.join(_DEFAULTS)}")
+    if given is None or given == _DEFAULT_WORDS.get(name):
+        return _DEFAULTS[name]
+    try:
+        plain = os.fspath(given) if isinstance(given, os.PathLike) else given
+        value = getattr(TypeAdapter(Settings).validate_python({name: plain}), name)
+    except ValidationError:
+        value = None
+    if value is None or not _in_range(name, value):
+        if name == "graph":
+            # The address is not repeated: it may hold a password.
+            raise UsageError(f"graph must be {_EXPECTED[name]}; sign in with NEO4J_USERNAME and NEO4J_PASSWORD")
+        raise UsageError(f"{name.replace('_', ' ')} must be {_EXPECTED[name]}, not {given!r}")
+    if name in ("detector", "proposals") and (local := Path(value).expanduser()).exists():
+        return str(local.resolve())
+    return value
+
+
+def _in_range(name: str, value: Any) -> bool:
+    if name == "graph":
+        return bool(_ADDRESS.fullmatch(value))
+    if isinstance(value, str | bool):
+        return value != ""
+    return math.isfinite(value) and (value >= 0 if name == "margin" else value > 0)

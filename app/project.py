@@ -1,0 +1,281 @@
+"""The Python API. Each method hands over to the module that does the job, importing it only then."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tubegraph.core.errors import UsageError
+from tubegraph.manifest import Manifest, settings_of
+
+if TYPE_CHECKING:
+    import networkx
+    import pandas
+
+    from tubegraph.catalog import Catalog, Entry
+    from tubegraph.core.pins import Pin
+    from tubegraph.core.records import Record, VideoInfo
+    from tubegraph.core.results import Annotation, Verdict
+    from tubegraph.core.settings import Settings
+    from tubegraph.graphstore.store import GraphStore
+    from tubegraph.ingest.video import Video
+    from tubegraph.reports import Report, Status
+    from tubegraph.run import Run
+
+DEFAULT_FOLDER = Path("tubegraph-project")
+
+
+class Project:
+    """A folder that holds what is known about a collection of videos.
+
+    Keyword settings are the fields of `Settings`. The project remembers them, and None puts one back to its default.
+    Nothing stays open or locked between calls.
+
+    Args:
+        workers: How many processes to use; by default one for each core, as far as memory allows.
+        cluster: The address of a Dask scheduler, to use its workers instead.
+        progress: Whether to show progress on standard error.
+    """
+
+    def __init__(
+        self,
+        folder: str | Path = DEFAULT_FOLDER,
+        *,
+        workers: int | None = None,
+        cluster: str | None = None,
+        progress: bool = False,
+    ) -> None:
+        if workers is not None and (workers < 1 or cluster):
+            raise UsageError("workers must be 1 or more, and cannot be set for a cluster")
+        self.folder = _absolute(folder)
+        self.workers, self.cluster, self.progress = workers, cluster, progress
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r})"
+
+    @property
+    def settings(self) -> Settings:
+        return settings_of(self.folder)
+
+    def configure(self, **settings: Any) -> Settings:
+        """Change settings. The next `add` or `solve` recomputes what depends on them."""
+        with self._run(settings, create=True) as run:
+            run.remember()
+            return run.settings
+
+    def annotate(
+        self, videos: str | Path, labels: str | Path | None = None, label: str | None = None, **settings: Any
+    ) -> Report:
+        """The main job: `add`, then `solve`."""
+        return self._add(videos, labels, label, settings, solve=True)
+
+    def add(
+        self, videos: str | Path, labels: str | Path | None = None, label: str | None = None, **settings: Any
+    ) -> Report:
+        """Take in the new and changed videos of a folder, or one file.
+
+        Their classes are their folders' names, unless a `labels` file lists them or `label` names one for all.
+        """
+        return self._add(videos, labels, label, settings, solve=False)
+
+    def remove(self, *videos: str | Path, missing: bool = False) -> Report:
+        """Take videos out of the project; with `missing`, also all whose files are gone. No source is deleted."""
+        from tubegraph import updating
+
+        with self._run({}) as run:
+            updating.remove(run, [self.resolve(video) for video in videos], missing)
+            return run.report
+
+    def solve(self, *classes: str, matching: bool = True, **settings: Any) -> Report:
+        """Solve the named classes, or those out of date, and rewrite annotations.json.
+
+        Without `matching`, each video has only its own evidence, until the next solve.
+        """
+        from tubegraph import updating
+
+        with self._run(settings) as run:
+            updating.solve(run, classes, matching)
+            return run.report
+
+    def rebuild(self, **settings: Any) -> Report:
+        """Make the graph again from the HDF5 files, and solve. With `graph=`, this moves it to another store."""
+        from tubegraph import updating
+
+        with self._run(settings) as run:
+            updating.solve(run, afresh=True)
+            return run.report
+
+    def status(self) -> Status:
+        from tubegraph.status import status
+
+        with self._catalog() as catalog:
+            return status(catalog, self.settings)
+
+    def open_graph(self) -> AbstractContextManager[GraphStore]:
+        """The graph, for reading. Keep it briefly: the embedded store serves one command at a time."""
+        from tubegraph.graphing import reading
+
+        return reading(self.folder)
+
+    def query(self, cypher_or_name: str, /, **parameters: Any) -> list[dict[str, Any]]:
+        """The rows of a named query, or of Cypher that only reads."""
+        from tubegraph import queries
+
+        with self.open_graph() as store:
+            return queries.run(store, cypher_or_name, parameters)
+
+    def execute(self, cypher: str, /, **parameters: Any) -> list[dict[str, Any]]:
+        """The rows of Cypher that may change the graph. `rebuild` undoes every such change."""
+        from tubegraph import graphing, queries
+
+        with self._run({}) as run, graphing.writing(run) as store:
+            return queries.run(store, cypher, parameters, write=True)
+
+    def to_networkx(self, *classes: str) -> networkx.Graph[str]:
+        """The graph of these classes, or of all."""
+        from tubegraph.graphstore.network import to_networkx
+
+        with self.open_graph() as store:
+            return to_networkx(store, classes or None)
+
+    def classes(self) -> dict[str, list[str]]:
+        """The ids of each class's videos."""
+        with self._catalog() as catalog:
+            return {label: list(videos) for label, videos in catalog.members().items()}
+
+    def annotations(self) -> dict[str, Annotation]:
+        """Each video's tubes, as last solved."""
+        from tubegraph.verdicts import annotations
+
+        with self._catalog() as catalog:
+            return dict(annotations(catalog))
+
+    def verdicts(self, label: str) -> dict[str, Verdict]:
+        """A class's tubes with their runners-up, as last solved."""
+        from tubegraph.verdicts import read_verdicts
+
+        with self._catalog() as catalog:
+            return read_verdicts(catalog, label)
+
+    def resolve(self, name: str | Path) -> str:
+        """The id of a video, from the id, its last parts, or the file's path."""
+        return self._entry(name, usable=False).id
+
+    def info(self, video: str) -> VideoInfo:
+        import json
+
+        from tubegraph.core.annotations import info_from_json
+
+        return info_from_json(json.loads(self._entry(video).info))
+
+    def record(self, video: str) -> Record:
+        """The video's proposals and descriptors."""
+        from tubegraph.ingest.hdf5 import read_record
+        from tubegraph.records import record_path
+
+        return read_record(record_path(self.folder, self._entry(video).record))
+
+    def open_video(self, video: str) -> Video:
+        from tubegraph.ingest.video import Video
+
+        return Video(self._entry(video).path, self.settings.frame_rate)
+
+    def pin(self, file: str | Path) -> list[str]:
+        """Take in corrections, from a JSON file or an editor's export."""
+        from tubegraph.pinning import pin_file
+
+        return pin_file(self, file)
+
+    def unpin(self, *videos: str) -> list[str]:
+        from tubegraph.pinning import unpin
+
+        Manifest.read(self.folder)
+        return unpin(self, videos)
+
+    def pins(self) -> dict[str, Pin]:
+        from tubegraph.pinning import read_pins
+
+        return read_pins(self.folder)
+
+    def review(self, port: int = 0, browser: bool = True) -> None:
+        """Serve the review page until interrupted."""
+        from tubegraph.reviewing import serve
+
+        serve(self, port, browser)
+
+    def explain(self, video: str) -> Any:
+        """Why the video got its tubes."""
+        from tubegraph.explaining import explain
+
+        return explain(self, video)
+
+    def export(self, format: str, out: str | Path, options: Any = None) -> Any:
+        """Write the annotations to the folder `out`, in another tool's format."""
+        from tubegraph.exporting import export
+
+        return export(self, format, out, options)
+
+    def evaluate(self, truth: str | Path, plot: str | Path | None = None) -> Any:
+        """Score the annotations against true tubes."""
+        from tubegraph.exporting import evaluate
+
+        return evaluate(self, truth, plot)
+
+    def to_dataframe(self) -> pandas.DataFrame:
+        """The annotations, one box a row."""
+        from tubegraph.exporting import to_dataframe
+
+        return to_dataframe(self)
+
+    def render(self, out: str | Path | None = None, classes: Sequence[str] = ()) -> Any:
+        """Draw the boxes on the videos, and a contact sheet for each class."""
+        from tubegraph.exporting import render
+
+        return render(self, out, classes)
+
+    def _add(
+        self, videos: str | Path, labels: str | Path | None, label: str | None, settings: dict[str, Any], solve: bool
+    ) -> Report:
+        from tubegraph import updating
+        from tubegraph.ingest.sources import find_sources
+
+        root = _absolute(videos)
+        sources, refused = find_sources(root, labels, label)
+        if not root.is_relative_to(self.folder):
+            # Our own renderings are not the user's videos.
+            sources = [source for source in sources if not source.path.is_relative_to(self.folder)]
+        with self._run(settings, create=True) as run:
+            updating.add(run, root, sources, refused)
+            if solve:
+                updating.solve(run)
+            return run.report
+
+    def _run(self, settings: dict[str, Any], create: bool = False) -> AbstractContextManager[Run]:
+        from tubegraph.run import start_run
+
+        if not create:
+            Manifest.read(self.folder)
+        return start_run(self.folder, settings, self.workers, self.cluster, self.progress)
+
+    def _catalog(self) -> AbstractContextManager[Catalog]:
+        from tubegraph.catalog import open_catalog
+
+        Manifest.read(self.folder)
+        return open_catalog(self.folder)
+
+    def _entry(self, name: str | Path, usable: bool = True) -> Entry:
+        from tubegraph.resolving import resolve
+
+        with self._catalog() as catalog:
+            entry = resolve(catalog, os.fspath(name))
+        if usable and entry.problem:
+            raise UsageError(f"{entry.id} was skipped: {entry.problem}")
+        return entry
+
+
+def _absolute(path: str | Path) -> Path:
+    """Without `..`, but with links left as the user gave them: a cluster's workers may know only those."""
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100

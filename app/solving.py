@@ -1,0 +1,75 @@
+"""Solving the classes that need it, each from the graph and on its own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from tubegraph.catalog import ClassState
+from tubegraph.core.errors import UsageError
+from tubegraph.core.graph import ClassGraph
+from tubegraph.core.names import composed
+from tubegraph.core.pins import Pin
+from tubegraph.core.results import Verdict
+from tubegraph.core.settings import Settings
+from tubegraph.graphing import writing
+from tubegraph.pinning import read_pins
+from tubegraph.records import Loader
+from tubegraph.run import Run
+from tubegraph.solver import classes as solver
+from tubegraph.status import inputs_key
+from tubegraph.verdicts import publish, save_verdicts
+
+
+@dataclass(frozen=True)
+class _Job:
+    graph: ClassGraph
+    load: Loader
+    pins: Mapping[str, Pin]
+    settings: Settings
+    matching: bool
+
+    def run(self) -> dict[str, Verdict]:
+        return solver.solve_class(self.graph, self.load, self.pins, self.settings, self.matching)
+
+
+def known_classes(run: Run, names: Sequence[str]) -> list[str]:
+    """The classes of these names, as a user types them."""
+    labels = run.catalog.members().keys()
+    found = [name if name in labels else composed(name).rstrip("/") for name in names]
+    if unknown := [name for name in found if name not in labels]:
+        raise UsageError(f"The project has no class {', '.join(map(repr, unknown))}; `tubegraph status` lists them")
+    return found
+
+
+def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
+    """Solve the named classes, or else those out of date, and rewrite annotations.json."""
+    members, states, pins = run.catalog.members(), run.catalog.states(), read_pins(run.folder)
+    inputs = {label: inputs_key(videos, pins, run.settings, matching) for label, videos in members.items()}
+    stale = {
+        label for label in members if (states[label].inputs, states[label].code) != (inputs[label], solver.VERSION)
+    }
+    due = [label for label in members if (label in named if named else label in stale or not matching)]
+    due.sort(key=lambda label: -len(members[label]))
+
+    def jobs() -> Iterator[_Job]:
+        for label in due:
+            with writing(run) as store:
+                graph = store.read_class(label)
+            own = {video: pin for video, pin in pins.items() if video in members[label]}
+            yield _Job(graph, Loader(run.folder, members[label]), own, run.settings, matching)
+
+    changed = set(run.report.changed)
+    done, total = 0, sum(len(members[label]) for label in due)
+    with run.progress("Solving") as advance:
+        for label, verdicts in zip(due, run.workers.map(_Job.run, jobs()), strict=True):
+            linked = states[label].linked
+            run.catalog.set_states({label: ClassState(linked)})
+            with writing(run) as store:
+                store.write_verdicts(label, verdicts)
+            changed.update(save_verdicts(run.catalog, label, verdicts, members[label], pins))
+            run.catalog.set_states({label: ClassState(linked, inputs[label], solver.VERSION)})
+            run.report.solved, run.report.changed = sorted({*run.report.solved, label}), sorted(changed)
+            if len(verdicts) == 1:
+                run.report.warnings.append(f"{label} has one video, so there is nothing to compare it with")
+            done += len(verdicts)
+            advance(done, total)
+    publish(run.catalog)

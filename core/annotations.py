@@ -1,0 +1,103 @@
+"""annotations.json, and the JSON form of its parts."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from tubegraph.core.errors import TubegraphError
+from tubegraph.core.files import replacing
+from tubegraph.core.records import VideoInfo
+from tubegraph.core.results import Annotation, Instance
+from tubegraph.core.tube import Tube
+
+FORMAT = 1
+
+
+def write_annotations(path: Path, annotations: Mapping[str, Annotation]) -> None:
+    """Replace the file, with one video a line, in order of id."""
+    with replacing(Path(path)) as temporary, temporary.open("wb") as file:
+        file.write(b'{"format": %d, "videos": {' % FORMAT)
+        for place, video in enumerate(sorted(annotations)):
+            entry = to_json(_annotation_to_json(annotations[video]))
+            file.write(b"%s\n%s: %s" % (b"," if place else b"", to_json(video), entry))
+        file.write(b"\n}}\n")
+
+
+def read_annotations(path: Path) -> dict[str, Annotation]:
+    try:
+        document = from_json(Path(path).read_text(encoding="utf-8-sig"))
+        if document["format"] != FORMAT:
+            raise TubegraphError(f"{path} has format {document['format']!r}, and this version reads {FORMAT}")
+        return {video: _annotation_from_json(entry) for video, entry in document["videos"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise TubegraphError(f"{path} is not a file of annotations: {error!r}") from error
+
+
+def info_to_json(info: VideoInfo) -> dict[str, Any]:
+    return {
+        "frames": int(info.frames),
+        "width": int(info.width),
+        "height": int(info.height),
+        "rate": str(info.rate),
+        "pixel_aspect": str(info.pixel_aspect),
+        "variable_rate": bool(info.variable_rate),
+        "warnings": list(info.warnings),
+    }
+
+
+def info_from_json(entry: Mapping[str, Any]) -> VideoInfo:
+    return VideoInfo(
+        entry["frames"],
+        entry["width"],
+        entry["height"],
+        Fraction(entry.get("rate", VideoInfo.rate)),
+        Fraction(entry.get("pixel_aspect", VideoInfo.pixel_aspect)),
+        entry.get("variable_rate", False),
+        tuple(entry.get("warnings", ())),
+    )
+
+
+def instance_to_json(instance: Instance) -> dict[str, Any]:
+    return {
+        "label": instance.label,
+        "confidence": float(instance.confidence),
+        "pinned": bool(instance.pinned),
+        "proposal": None if instance.proposal is None else int(instance.proposal),
+        "evidence": {name: float(value) for name, value in instance.evidence.items()},
+        "boxes": instance.tube.rows(),
+    }
+
+
+def instance_from_json(entry: Mapping[str, Any]) -> Instance:
+    return Instance(
+        entry["label"],
+        Tube.from_rows(entry["boxes"]),
+        entry["confidence"],
+        entry.get("pinned", False),
+        entry.get("proposal"),
+        entry.get("evidence", {}),
+    )
+
+
+def _annotation_to_json(annotation: Annotation) -> dict[str, Any]:
+    return {
+        "label": annotation.labels[0],
+        "labels": annotation.labels,
+        **info_to_json(annotation.info),
+        "flagged": bool(annotation.flagged),
+        "reviewed": bool(annotation.reviewed),
+        "tubes": [instance_to_json(instance) for instance in annotation.instances],
+    }
+
+
+def _annotation_from_json(entry: Mapping[str, Any]) -> Annotation:
+    return Annotation(
+        tuple(entry.get("labels", [entry["label"]])),
+        info_from_json(entry),
+        tuple(instance_from_json({"label": entry["label"], **tube}) for tube in entry["tubes"]),
+        entry.get("flagged", False),
+        entry.get("reviewed", False),
+    )
