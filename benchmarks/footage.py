@@ -47,7 +47,8 @@ def cost(paths: Sequence[Path]) -> str:
         middle = time.process_time()
         survey(path)
         decoding, whole = decoding + middle - start, whole + time.process_time() - middle
-    return f"decoding {1000 * decoding / frames:.2f} ms a frame; bars, cuts and look add {1000 * (whole - decoding) / frames:.2f}"
+    alone, added = 1000 * decoding / frames, 1000 * (whole - decoding) / frames
+    return f"decoding takes {alone:.2f} ms a frame; bars, cuts and look add {added:.2f}"
 
 
 def footage_pairs(looks: dict[Source, Floats]) -> str:
@@ -80,12 +81,10 @@ def main() -> None:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         scratch, found, same = Path(folder, "scratch.mp4"), 0, 0
-        for _ in range(SPLICES):
-            first = sources[random.integers(len(sources))]
-            others = [
-                s for s in sources if s.labels == first.labels and not same_footage(looks[s], looks[first]).item()
-            ]
-            parts = [list(islice(Video(s.path), 10)) for s in (first, others[random.integers(len(others))])]
+        pairs = [(a, b) for a, b in combinations(sources, 2) if a.labels == b.labels]
+        pairs = [(a, b) for a, b in pairs if not same_footage(looks[a], looks[b]).item()]
+        for place in random.integers(len(pairs), size=SPLICES):
+            parts = [list(islice(Video(source.path), 10)) for source in pairs[place]]
             found += len(parts[0]) in survey(write(scratch, parts[0] + parts[1], 160, 120))[1]
         print(f"splices of two scenes of one class: {found}/{SPLICES} found")
         for place in random.permutation(len(sources))[:COPIES]:

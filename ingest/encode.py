@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Self, cast
 
 import av
 import numpy as np
@@ -13,6 +13,8 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from tubegraph.core.arrays import Pixels
 from tubegraph.core.files import replacing
+
+BT709 = 1  # as frames number their colour matrix
 
 
 class VideoWriter:
@@ -29,6 +31,7 @@ class VideoWriter:
         self._rate = Fraction(rate).limit_denominator(1001)
         self._pixel_aspect = pixel_aspect
         self._scaler = VideoReformatter()
+        self._matrix = Colorspace.ITU601
         self._count = 0
 
     def __enter__(self) -> Self:
@@ -48,11 +51,11 @@ class VideoWriter:
         if frame.width % 2 or frame.height % 2:
             padding = (0, frame.height % 2), (0, frame.width % 2), (0, 0)
             padded = np.pad(frame.to_ndarray(format="rgb24", threads=1), padding, "edge")
-            frame = av.VideoFrame.from_ndarray(padded, "rgb24")
-        # Video keeps its colour matrix, since changing it is slow, and the file says which it is.
-        matrix = Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None
+            frame = av.VideoFrame.from_ndarray(cast(Pixels, padded), "rgb24")
+        if self._count == 0 and frame.colorspace == BT709 and not frame.format.is_rgb:
+            self._matrix = Colorspace.ITU709  # HD keeps its colour matrix, since changing it is slow
         frame = self._scaler.reformat(
-            frame, *self._size, "yuv420p", dst_colorspace=matrix, dst_color_range=ColorRange.MPEG, threads=1
+            frame, *self._size, "yuv420p", dst_colorspace=self._matrix, dst_color_range=ColorRange.MPEG, threads=1
         )
         if self._count == 0:
             self._stream.codec_context.colorspace = frame.colorspace

@@ -44,7 +44,20 @@ class _Row:
 
 def read_labels(path: Path) -> list[Listed]:
     """The lines of a label list. One that gives no class has no labels."""
-    text = _read_text(path)
+    lines = _parse(_read_text(path), path)
+    spellings: dict[str, tuple[str, int]] = {}
+    for listed in lines:
+        for label in listed.labels:
+            first, line = spellings.setdefault(label.casefold(), (label, listed.line))
+            if label != first:
+                raise UsageError(
+                    f"{path}, lines {line} and {listed.line}: the classes {first!r} and {label!r} differ only in case; "
+                    "spell them alike, or rename one"
+                )
+    return lines
+
+
+def _parse(text: str, path: Path) -> list[Listed]:
     tables = [_rows(text, delimiter, path) for delimiter in "\t;,"]
     for rows in tables:
         for place, row in enumerate(rows):
@@ -126,8 +139,8 @@ def _under_header(header: _Row, rows: Sequence[_Row], path: Path) -> list[Listed
         if kind in _PLURAL_TITLES:
             labels = [label.strip() for cell in labels for label in re.split(r"[,;|]", cell)]
         names = [row.at(videos[0])]
-        seconds = [row.at(column).removesuffix(".0") for column in span]
-        if len(seconds) == 2:  # how Kinetics names its clips
+        seconds = [re.sub(r"[.,]00?$|[.,\s](?=\d{3})", "", row.at(column)) for column in span]
+        if names[0] and len(seconds) == 2:  # how Kinetics names its clips
             names.insert(0, "_".join([names[0], *(second.zfill(6) for second in seconds)]))
         listed.append(_listed(row, names, labels, path))
     return listed
@@ -136,6 +149,7 @@ def _under_header(header: _Row, rows: Sequence[_Row], path: Path) -> list[Listed
 def _without_header(rows: Sequence[_Row], path: Path) -> list[Listed]:
     """Rows of a path and a class, in either order, or of a path alone, whose folder is its class."""
     places = [place for place, row in enumerate(rows) if any(map(_is_video, row.cells))]
+    # What comes before the first file name is a title, or a header in other words.
     rows = [row for row in rows[places[0] if places else 0 :] if not _is_comment(row)]
     first = rows[0].cells if rows else []
     video = next((column for column, cell in enumerate(first) if _is_video(cell)), 0)
@@ -158,6 +172,9 @@ def _without_header(rows: Sequence[_Row], path: Path) -> list[Listed]:
 def _listed(row: _Row, names: Sequence[str], labels: Sequence[str], path: Path) -> Listed:
     if any("\n" in text for text in (*names, *labels)):
         raise UsageError(f"{path}, line {row.line}: a path or class runs over several lines; is a quote left open?")
+    for label in labels:
+        if re.search(r"[\x00-\x1f]", label):
+            raise UsageError(f"{path}, line {row.line}: the class {label!r} has a control character")
     return Listed(row.line, tuple(names), tuple(filter(None, labels)))
 
 

@@ -1,10 +1,10 @@
 """Getting stored pictures out of a video file or a folder of images, and the quirks of each."""
 
 import re
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -30,6 +30,8 @@ _OPEN_OPTIONS = {
     "h264,hevc,m4v,mpegvideo,mjpeg,obu,mp3,wav,flac,aac",
 }
 
+_DEMUX_ERRORS = av.FFmpegError, IndexError  # IndexError is PyAV's answer to a stream that damage made up
+
 # A picture, and its timestamp in seconds if it has one.
 Stamped: TypeAlias = tuple[av.VideoFrame, float | None]
 
@@ -40,7 +42,8 @@ class FileReader:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._open() as (container, stream):
-            self.rate = Fraction(stream.average_rate or stream.guessed_rate or 25)
+            check_size(stream.codec_context.width, stream.codec_context.height)
+            self.rate = _rate(container, stream)
             self.pixel_aspect = Fraction(stream.sample_aspect_ratio or 1)
             self._start = float((stream.start_time or 0) * (stream.time_base or 0))
             self._seconds = float((stream.duration or 0) * (stream.time_base or 0))
@@ -48,7 +51,6 @@ class FileReader:
             self._surely_lasts = self._seconds > 0 or len(container.streams) == 1
             self._seconds = self._seconds or max((container.duration or 0) / av.time_base - self._start, 0)
             self.expected_frames = min(stream.frames or round(self._seconds * self.rate), MAX_FRAMES)
-            check_size(stream.codec_context.width, stream.codec_context.height)
             self._check_length(container, stream)
 
     def pictures(self, warnings: list[str]) -> Generator[Stamped, None, None]:
@@ -86,12 +88,14 @@ class FileReader:
                         yield decoded
 
     def _check_length(self, container: InputContainer, stream: av.VideoStream) -> None:
-        limit = min(MAX_HOURS * 3600, MAX_FRAMES / self.rate)
+        limit: float = min(MAX_HOURS * 3600.0, self._seconds * MAX_FRAMES / max(stream.frames, 1))
         # Headers lie, so look whether there really is a picture that late.
-        if self._seconds > limit and _seek(container, self._start + self._seconds):
-            times = (float(p.dts * p.time_base) for p in container.demux(stream) if p.dts is not None and p.time_base)
-            if any(time - self._start > limit for time in times):
-                raise too_long()
+        if (
+            self._seconds > limit
+            and _seek(container, self._start + self._seconds)
+            and any(time - self._start > limit for time in _packet_times(container, stream))
+        ):
+            raise too_long()
 
     @contextmanager
     def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
@@ -155,8 +159,29 @@ def check_size(width: int, height: int) -> None:
         raise UnreadableVideo(f"{width}×{height} is past the limit of {MAX_SIDE} pixels a side; scale it down")
 
 
+def mean_rate(times: Sequence[float]) -> Fraction:
+    """Frames per second, from two or more rising times."""
+    return max(Fraction((len(times) - 1) / (times[-1] - times[0])).limit_denominator(1001), Fraction(1, 1001))
+
+
 def too_long() -> UnreadableVideo:
     return UnreadableVideo(f"longer than the limit of {MAX_HOURS} hours or {MAX_FRAMES:,} frames; cut it into parts")
+
+
+def _rate(container: InputContainer, stream: av.VideoStream) -> Fraction:
+    """The header's frame rate, unless that is only the tick of the clock, as in browsers' recordings."""
+    if stream.average_rate and stream.average_rate < 1000:
+        return stream.average_rate
+    times = sorted(set(islice(_packet_times(container, stream), 30)))
+    return mean_rate(times) if len(times) > 1 else stream.guessed_rate or Fraction(25)
+
+
+def _packet_times(container: InputContainer, stream: av.VideoStream) -> Iterator[float]:
+    with suppress(*_DEMUX_ERRORS):
+        for packet in container.demux(stream):
+            ticks = packet.dts if packet.pts is None else packet.pts
+            if ticks is not None and packet.time_base:
+                yield float(ticks * packet.time_base)
 
 
 def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
@@ -165,7 +190,7 @@ def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vi
         for packet in container.demux(stream):
             if packet.size:  # an empty packet would tell the decoder that the stream has ended
                 yield from _decode_packet(stream, packet)
-    except (av.FFmpegError, IndexError):  # IndexError is PyAV's answer to a stream that damage made up
+    except _DEMUX_ERRORS:
         yield None
     yield from _decode_packet(stream, None)
 
@@ -191,7 +216,10 @@ def _seek(container: InputContainer, seconds: float) -> bool:
 def _read_image(path: Path) -> av.VideoFrame | None:
     """The image as 8-bit colour, turned as its EXIF tag says, or None if it is damaged."""
     content = np.frombuffer(path.read_bytes(), np.uint8)
-    pixels = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
+    try:
+        pixels = cv2.imdecode(content, cv2.IMREAD_COLOR)
+    except cv2.error:
+        return None
     if pixels is None:
         return None
     check_size(pixels.shape[1], pixels.shape[0])

@@ -131,7 +131,7 @@ def _colours(pixels: Pixels) -> Floats:
     # Most scenes are nearly grey, so the bins are finest there.
     reds, blues = (_soft_bins(0.5 + np.tanh((chroma - 128) / 24) / 2, 9) for chroma in (red, blue))
     joint = (_soft_bins(luma / 255, 4)[:, None] * reds).reshape(-1, len(luma)) @ blues.T
-    return np.sqrt(joint).ravel()
+    return cast(Floats, np.sqrt(joint).ravel())
 
 
 def _soft_bins(values: Floats, count: int) -> Floats:

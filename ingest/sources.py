@@ -36,7 +36,7 @@ def find_sources(
     """The videos at `path` in the order of their ids, and the reason for each name that cannot be used."""
     if labels_file is not None and label is not None:
         raise UsageError("give either --labels or --label, not both")
-    if label is not None and not (label.strip() and _is_unicode(label)):
+    if label is not None and not label.strip():
         raise UsageError("--label needs the name of a class")
     root = Path(os.path.abspath(path))  # noqa: PTH100  `resolve` would replace the name of a link
     if not root.exists():
@@ -77,20 +77,18 @@ def _by_id(root: Path) -> tuple[dict[str, Path], dict[str, str]]:
     skipped = {}
     for video in videos_below(root) if root.is_dir() else [root]:
         written = video.name if video == root else video.relative_to(root).as_posix()
-        if not _is_unicode(written):
+        try:
+            name = composed(os.fsencode(written).decode())
+        except UnicodeDecodeError:
             skipped[os.fsencode(written).decode(errors="backslashreplace")] = "its name is not UTF-8; rename it"
-        elif composed(written) in videos:
+            continue
+        if name in videos:
             skipped[ascii(written)] = "another file has this name, with its accents encoded differently; rename one"
         elif obstacle := _obstacle(video):
-            skipped[composed(written)] = obstacle
+            skipped[name] = obstacle
         else:
-            videos[composed(written)] = video
+            videos[name] = video
     return videos, skipped
-
-
-def _is_unicode(text: str) -> bool:
-    """False if Python had to smuggle in bytes that no file of ours could hold."""
-    return not any("\ud800" <= letter <= "\udfff" for letter in text)
 
 
 def _obstacle(video: Path) -> str | None:
@@ -152,7 +150,7 @@ class _Finder:
 
     def __init__(self, videos: Mapping[str, Path], root: Path, list_folder: Path) -> None:
         self._ids = set(videos)
-        self._bases = list_folder.absolute(), root.parent
+        self._bases = list_folder.absolute(), *root.parents[:2]
         self._by_path = {composed(str(path)): name for name, path in videos.items()}
         self._by_ending: dict[str, list[str]] = {}
         for name, path in videos.items():

@@ -12,7 +12,7 @@ from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.records import VideoInfo
 from tubegraph.ingest.frames import Converter, Frame, Turn
-from tubegraph.ingest.readers import MAX_FRAMES, FileReader, FolderReader, check_size, too_long
+from tubegraph.ingest.readers import MAX_FRAMES, FileReader, FolderReader, check_size, mean_rate, too_long
 
 __all__ = ["Frame", "Video"]
 
@@ -67,7 +67,7 @@ class Video:
                 times.append(clock.time_of(stamp))
                 yield Frame(index, times[-1], stored, self._converter)
         self.times = np.asarray(times)
-        rate = self.rate if _keeps_to(self.rate, self.times) else _mean_rate(self.times)
+        rate = self.rate if _keeps_to(self.rate, self.times) else mean_rate(times)
         variable = not _keeps_to(rate, self.times)
         self.info = VideoInfo(len(times), self.width, self.height, rate, self.pixel_aspect, variable, tuple(warnings))
 
@@ -101,10 +101,6 @@ class _Clock:
 def _keeps_to(rate: Fraction, times: Floats) -> bool:
     """Whether each frame is the nearest one to its place at this constant rate."""
     return bool(np.all(np.abs(times * float(rate) - np.arange(len(times))) < 0.5))
-
-
-def _mean_rate(times: Floats) -> Fraction:
-    return max(Fraction((len(times) - 1) / float(times[-1])).limit_denominator(1001), Fraction(1, 1001))
 
 
 @contextmanager

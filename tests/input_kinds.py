@@ -196,7 +196,9 @@ def broken_image(base, frames):
 READABLE = {
     "clean": partial(plain, ".mp4"),
     "upper_case_suffix": partial(plain, ".MOV"),
-    "hevc": partial(plain, ".mkv", codec="libx265", options={"preset": "ultrafast", "x265-params": "crf=14:log-level=none"}),
+    "hevc": partial(
+        plain, ".mkv", codec="libx265", options={"preset": "ultrafast", "x265-params": "crf=14:log-level=none"}
+    ),
     "vp9": partial(plain, ".webm", codec="libvpx-vp9", options={"deadline": "realtime", "cpu-used": "8", "crf": "10"}),
     "no_timestamps": partial(plain, ".h264"),
     "packed_b_frames": packed_b_frames,

@@ -114,8 +114,8 @@ def test_names_that_cannot_be_ids_have_a_reason(tmp_path):
 VIDEOS = "run/a.mp4", "run/b, c.mp4", "jump/d e.avi", "jump/unlisted.mp4"
 LISTS = {
     "csv": 'path,label\nrun/a.mp4,007\n"run/b, c.mp4",NA\njump/d e.avi,high jump\n',
-    "excel": '\ufeffFile Name,Class,,\r\nrun\\a.mp4,007,,\r\n,,,\r\n"run\\b, c.mp4", NA ,,\r\njump\\d e.avi,high jump,,',
-    "semicolons": "sep=;\nMy videos\n\nlabel;notes;video\n007;x, y;run/a.mp4\nNA;;run/b, c.mp4\nhigh jump;;jump/d e.avi\n",
+    "excel": '\ufeffFile Name,Class,,\r\nrun\\a.mp4,007,,\r\n,,\r\n"run\\b, c.mp4", NA ,,\r\njump\\d e.avi,high jump,,',
+    "semicolons": "sep=;\nMine\n\nlabel;notes;video\n007;x, y;run/a.mp4\nNA;;run/b, c.mp4\nhigh jump;;jump/d e.avi\n",
     "pandas": ',id,path,class_id,label\n0,x,run/a.mp4,1,007\n1,y,"run/b, c.mp4",2,NA\n2,z,jump/d e.avi,3,high jump\n',
     "no_header": 'run/a.mp4,007\r"run/b, c.mp4",NA\rjump/d e.avi,high jump\r',
     "other_header": "Datei;Klasse\nrun/a.mp4;007\nrun/b, c.mp4;NA\njump/d e.avi;high jump\n",
@@ -138,6 +138,12 @@ def listed(tmp_path):
 @pytest.mark.parametrize("form", LISTS)
 def test_lists_as_people_save_them(form, listed):
     assert listed(LISTS[form]) == ({"run/a.mp4": ("007",), "run/b, c.mp4": ("NA",), "jump/d e.avi": ("high jump",)}, {})
+
+
+def test_a_list_may_label_a_single_file(tmp_path):
+    tree(tmp_path, *(f"videos/{name}" for name in VIDEOS))
+    (tmp_path / "list.csv").write_text(LISTS["csv"])
+    assert found(tmp_path / "videos/run/a.mp4", labels_file=tmp_path / "list.csv") == ({"a.mp4": ("007",)}, {})
 
 
 def test_ucf101_lists(listed, tmp_path):
@@ -199,6 +205,8 @@ def test_bad_lines_are_reported_by_number(listed, tmp_path):
         ("gone.mp4,x\n", "gives a class to no video.*line 1"),
         ("run/a.mp4,x,train\n", "line 1: cannot tell which column"),
         ("run/a.mp4 120 3\n", "line 1: cannot tell which column"),
+        ("run/a.mp4,Run\njump/d e.avi,run\n", "lines 1 and 2.*differ only in case"),
+        ("run/a.mp4,run\0\n", "line 1.*control character"),
         ("path,label\nrun/a.mp4,x,y\n", "line 2: more cells"),
         ('path,label\nrun/a.mp4,"x\njump/d e.avi,y\n', "line 2.*quote"),
         ("run/a.mp4,plongée".encode("cp1252"), "not UTF-8"),
@@ -211,7 +219,9 @@ def test_an_unclear_list_is_refused(text, message, listed):
 
 
 @given(
-    label=st.text(st.characters(categories=["L", "N", "P", "S"], max_codepoint=0x24F) | st.sampled_from(" ,;\"'"), min_size=1),
+    label=st.text(
+        st.characters(categories=["L", "N", "P", "S"], max_codepoint=0x24F) | st.sampled_from(" ,;\"'"), min_size=1
+    ),
     delimiter=st.sampled_from(",;\t"),
 )
 def test_any_class_name_survives_a_list(label, delimiter, tmp_path_factory):
@@ -252,4 +262,4 @@ def test_safe_names_are_harmless_and_distinct(names):
     assert len({name.casefold() for name in safe.values()}) == len(set(names))
     for name in safe.values():
         assert name.isprintable() and 0 < len(name.encode()) < 200
-        assert name[0] not in ".-=" and name != "CON" and not set(name) & set("/\\<>:\"`")
+        assert name[0] not in ".-=" and name != "CON" and not set(name) & set('/\\<>:"`')

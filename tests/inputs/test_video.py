@@ -123,6 +123,17 @@ def test_rates_are_exact_fractions(tmp_path):
     assert (folder.info.rate, folder.times[1]) == (Fraction(25, 2), 0.08)
 
 
+def test_a_clock_tick_is_not_taken_for_the_rate(tmp_path):
+    path = write_clip(tmp_path / "a.mkv", GENERATED, rate=1000, times=np.arange(COUNT) / 20)
+    assert Video(path).rate == pytest.approx(20, rel=0.1)
+
+
+def test_a_recording_that_starts_between_key_frames_begins_at_the_next(tmp_path):
+    path = write_clip(tmp_path / "a.ts", moving_figure(130, 64, 48), options={"g": "120", "bf": "0"})
+    path.write_bytes(path.read_bytes()[packets(path)[5][0] :])
+    assert decoded(path).info.frames == 10
+
+
 def test_each_pass_starts_again_and_passes_may_overlap(tmp_path):
     video = Video(write_clip(tmp_path / "a.mp4", GENERATED))
     next(iter(video))
@@ -196,7 +207,8 @@ def test_memory_does_not_grow_with_length(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "kind", ["clean", "turned_90", "odd_size", "ten_bit", "grey", "alpha", "full_range", "bt709", "interlaced", "images"]
+    "kind",
+    ["clean", "turned_90", "odd_size", "ten_bit", "grey", "alpha", "full_range", "bt709", "interlaced", "images"],
 )
 @pytest.mark.parametrize("route", ["native", "rgb"])
 def test_a_written_copy_shows_the_same_pictures(kind, route, tmp_path):
