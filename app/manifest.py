@@ -13,6 +13,7 @@ from tubegraph.core.settings import Settings
 FORMAT = 1
 MANIFEST = "tubegraph.json"
 ANNOTATIONS = "annotations.json"
+PINS = "pins.json"
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,16 @@
 
 import math
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from tubegraph.core.errors import UsageError
 from tubegraph.core.settings import Settings
+from tubegraph.graphstore.address import checked_address
 
 _DEFAULTS = asdict(Settings())
 # On a command line, these words stand for None, which asks for the default.
@@ -29,11 +31,9 @@ _EXPECTED = {
     "frame_rate": "a number above 0",
     "proposals": "a folder, module:function or none",
     "descriptor": "module:function or none",
-    "graph": "bolt://HOST:PORT or embedded",
     "instances": "a whole number from 1 up, or auto",
     "duration": "seconds above 0, whole or auto",
 }
-_ADDRESS = re.compile(r"(bolt|neo4j)(\+s|\+ssc)?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?")
 
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
@@ -42,21 +42,18 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 
 def _checked(name: str, given: Any) -> Any:
-    from pydantic import TypeAdapter, ValidationError
-
     if name not in _DEFAULTS:
         raise UsageError(f"There is no setting {name!r}; there are {', '.join(_DEFAULTS)}")
     if given is None or given == _DEFAULT_WORDS.get(name):
         return _DEFAULTS[name]
+    if name == "graph":
+        return checked_address(str(given))
     try:
         plain = os.fspath(given) if isinstance(given, os.PathLike) else given
         value = getattr(TypeAdapter(Settings).validate_python({name: plain}), name)
     except ValidationError:
         value = None
     if value is None or not _in_range(name, value):
-        if name == "graph":
-            # The address is not repeated: it may hold a password.
-            raise UsageError(f"graph must be {_EXPECTED[name]}; sign in with NEO4J_USERNAME and NEO4J_PASSWORD")
         raise UsageError(f"{name.replace('_', ' ')} must be {_EXPECTED[name]}, not {given!r}")
     if name in ("detector", "proposals") and (local := Path(value).expanduser()).exists():
         return str(local.resolve())
@@ -64,8 +61,6 @@ def _checked(name: str, given: Any) -> Any:
 
 
 def _in_range(name: str, value: Any) -> bool:
-    if name == "graph":
-        return bool(_ADDRESS.fullmatch(value))
     if isinstance(value, str | bool):
         return value != ""
     return math.isfinite(value) and (value >= 0 if name == "margin" else value > 0)

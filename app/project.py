@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from tubegraph.core.records import Record, VideoInfo
     from tubegraph.core.results import Annotation, Verdict
     from tubegraph.core.settings import Settings
+    from tubegraph.evaluation.report import Evaluation
+    from tubegraph.exchange.options import ExportOptions, ExportReport
+    from tubegraph.explaining import Explanation
     from tubegraph.graphstore.store import GraphStore
     from tubegraph.ingest.video import Video
     from tubegraph.reports import Report, Status
@@ -206,23 +209,25 @@ class Project:
 
         serve(self, port, browser)
 
-    def explain(self, video: str) -> Any:
+    def explain(self, video: str) -> Explanation:
         """Why the video got its tubes."""
         from tubegraph.explaining import explain
 
         return explain(self, video)
 
-    def export(self, format: str, out: str | Path, options: Any = None) -> Any:
+    def export(self, format: str, out: str | Path, options: ExportOptions | None = None) -> ExportReport:
         """Write the annotations to the folder `out`, in another tool's format."""
         from tubegraph.exporting import export
 
         return export(self, format, out, options)
 
-    def evaluate(self, truth: str | Path, plot: str | Path | None = None) -> Any:
+    def evaluate(
+        self, truth: str | Path, plot: str | Path | None = None, *, without_pinned: bool = False
+    ) -> Evaluation:
         """Score the annotations against true tubes."""
         from tubegraph.exporting import evaluate
 
-        return evaluate(self, truth, plot)
+        return evaluate(self, truth, plot, without_pinned=without_pinned)
 
     def to_dataframe(self) -> pandas.DataFrame:
         """The annotations, one box a row."""
@@ -230,11 +235,13 @@ class Project:
 
         return to_dataframe(self)
 
-    def render(self, out: str | Path | None = None, classes: Sequence[str] = ()) -> Any:
+    def render(
+        self, out: str | Path | None = None, classes: Sequence[str] = (), *, sheets_only: bool = False
+    ) -> list[Path]:
         """Draw the boxes on the videos, and a contact sheet for each class."""
         from tubegraph.exporting import render
 
-        return render(self, out, classes)
+        return render(self, out, classes, sheets_only=sheets_only)
 
     def _add(
         self, videos: str | Path, labels: str | Path | None, label: str | None, settings: dict[str, Any], solve: bool

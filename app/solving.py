@@ -15,7 +15,7 @@ from tubegraph.pinning import read_pins
 from tubegraph.records import Loader
 from tubegraph.run import Run
 from tubegraph.solver import classes as solver
-from tubegraph.status import inputs_key
+from tubegraph.status import inputs_key, pin_entries
 from tubegraph.verdicts import publish, save_verdicts
 
 
@@ -42,8 +42,10 @@ def known_classes(run: Run, names: Sequence[str]) -> list[str]:
 
 def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
     """Solve the named classes, or else those out of date, and rewrite annotations.json."""
-    members, states, pins = run.catalog.members(), run.catalog.states(), read_pins(run.folder)
-    inputs = {label: inputs_key(videos, pins, run.settings, matching) for label, videos in members.items()}
+    members, states = run.catalog.members(), run.catalog.states()
+    # In this order, a pin that is saved meanwhile leaves its class out of date.
+    written, pins = pin_entries(run.folder), read_pins(run.folder)
+    inputs = {label: inputs_key(videos, written, run.settings, matching) for label, videos in members.items()}
     stale = {
         label for label in members if (states[label].inputs, states[label].code) != (inputs[label], solver.VERSION)
     }

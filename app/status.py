@@ -2,32 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from tubegraph.catalog import Catalog, ClassState
+from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.keys import key_of
-from tubegraph.core.pins import Pin
+from tubegraph.core.pinfile import read_entries
 from tubegraph.core.settings import Settings
-from tubegraph.pinning import read_pins
+from tubegraph.manifest import PINS
 from tubegraph.reports import ClassStatus, Status
 
 UNFINISHED = "unfinished"
 REFUSED = "refused"
 
 
-def inputs_key(members: Mapping[str, str], pins: Mapping[str, Pin], settings: Settings, matching: bool = True) -> str:
+def pin_entries(folder: Path) -> dict[str, Any]:
+    """The pins as they are written. Making tubes of them would import NumPy, a third of the time of `status`."""
+    try:
+        return read_entries(folder / PINS) if (folder / PINS).exists() else {}
+    except UsageError as error:
+        raise TubegraphError(str(error)) from None
+
+
+def inputs_key(members: Mapping[str, str], pins: Mapping[str, Any], settings: Settings, matching: bool = True) -> str:
     """Changes with anything of the user's that changes a class's solution."""
-    pinned = {
-        video: [
-            (one.tube and one.tube.rows(), one.person and one.person.rows(), one.span, one.label)
-            for one in pins[video].tubes
-        ]
-        for video in members.keys() & pins.keys()
-    }
-    return key_of(members, pinned, asdict(settings), matching)
+    return key_of(members, {video: pins[video] for video in members.keys() & pins.keys()}, asdict(settings), matching)
 
 
 def status(catalog: Catalog, settings: Settings) -> Status:
-    members, states, pins = catalog.members(), catalog.states(), read_pins(catalog.folder)
+    members, states, pins = catalog.members(), catalog.states(), pin_entries(catalog.folder)
     classes = {}
     for label, videos in members.items():
         state = states.get(label, ClassState())

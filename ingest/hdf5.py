@@ -42,7 +42,7 @@ def write_record(path: Path, record: Record, settings: Mapping[str, object]) -> 
         file["look"] = record.look
         file["scores"] = record.proposals.scores
         file["lengths"] = np.array([len(tube) for tube in tubes], np.int32)
-        file["frames"] = np.concatenate([tube.frames for tube in tubes] or [np.empty(0)]).astype(np.int32)
+        file["frames"] = np.concatenate([tube.frames for tube in tubes] or [np.empty(0, np.int32)]).astype(np.int32)
         file["boxes"] = np.concatenate([tube.boxes for tube in tubes] or [np.empty((0, 4))])
         descriptors = file.create_group("descriptors")
         for name, values in record.proposals.descriptors.items():
