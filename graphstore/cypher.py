@@ -100,7 +100,7 @@ def _node_pattern(words: list[str], at: int, clause: str) -> int | None:
         return end if labelled or words[end] == "{" else None
     # In an expression, only a relationship tells a pattern from arithmetic. One confined node confines its path.
     following = "".join(words[_past_brackets(words, at) :][:3])
-    return end if following.startswith(("-[", "--", "<-[", "<--")) else None
+    return end if following.startswith(("-[", "--(", "-->", "<-[", "<--")) else None
 
 
 def _past_brackets(words: list[str], at: int) -> int:

@@ -1,0 +1,44 @@
+"""Building and comparing graphs of synthetic records."""
+
+import numpy as np
+import synthetic
+
+from tubegraph.core.results import Instance, Verdict
+from tubegraph.graphstore.linking import update_class
+from tubegraph.graphstore.partners import Budget
+from tubegraph.graphstore.store import open_store
+
+TIGHT = Budget(videos=4, cells=150, rings=2, reach=1, best=1)
+"""Bounds that a handful of videos already exceed."""
+
+
+def opened(address, folder, read_only=False):
+    """The store of the project in `folder`, which also names it."""
+    return open_store(address, folder, str(folder), synthetic.Matcher.terms, read_only)
+
+
+def link(store, records, label="Act", matcher=None, **options):
+    update_class(store, label, synthetic.keys(records), records.__getitem__, matcher or synthetic.Matcher(), **options)
+
+
+def select_actors(store, records, label="Act"):
+    """Mark each video's actor as selected, and the proposal after it as the runner-up."""
+    verdicts = {}
+    for video, record in records.items():
+        tubes = record.proposals.tubes
+        places = [(synthetic.actor(video, len(tubes)) + step) % len(tubes) for step in (0, 1) if tubes]
+        found = [Instance(label, tubes[place], 0.9 - 0.5 * rank, proposal=place) for rank, place in enumerate(places)]
+        verdicts[video] = Verdict(tuple(found[:1]), tuple(found[1:]))
+    store.write_verdicts(label, verdicts)
+
+
+def contents(graph):
+    """A ClassGraph as values that compare exactly, down to the layout of its matrices."""
+    arrays = [graph.starts, graph.score, graph.first_frame, graph.last_frame]
+    arrays += [part for m in (graph.similar, graph.overlaps) for part in (m.indptr, m.indices, m.data)]
+    return graph.videos, [np.asarray(array).tolist() for array in arrays]
+
+
+def block(graph, a, b):
+    """The weights between the videos at places `a` and `b`."""
+    return graph.similar[slice(*graph.starts[a : a + 2]), slice(*graph.starts[b : b + 2])].toarray()
