@@ -11,9 +11,9 @@ from tubegraph.solver.gains import Packed, adopt, blank, pack, unpack
 from tubegraph.solver.swaps import climb
 
 STARTS = 64
-# Small problems afford more finalists: this number over the count of nodes, within the range.
-EFFORT = 5000
-FINALISTS = (3, 32)
+# Small problems afford more finalists: this many over the pairs of nodes, and at most two for each group.
+EFFORT = 5_000_000
+FEWEST_FINALISTS = 3
 # Each sweep's temperature, as a share of the usual lead of a chosen node over the next in its group.
 COOLING = np.geomspace(0.5, 0.15, 100)
 BRIEF_COOLING = np.geomspace(0.5, 0.2, 10)
@@ -41,7 +41,7 @@ def best_clique(problem: Problem) -> Ints:
         moves.anneal(packed, choice, field, temperatures, noise, shifts)
         moves.settle(packed, choice, field)
 
-    for turn in range(np.clip(EFFORT // len(packed.unary), *FINALISTS)):
+    for turn in range(max(FEWEST_FINALISTS, min(EFFORT // len(packed.unary) ** 2, 2 * len(best)))):
         choice, field = blank(packed)
         adopt(packed, choice, field, starts[turn % len(starts)])
         lead = _usual_lead(packed, choice, field)
