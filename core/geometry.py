@@ -4,6 +4,8 @@ import numpy as np
 
 from tubegraph.core.arrays import Floats
 
+OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+
 
 def extent(boxes: Floats) -> Floats:
     """Width and height."""
@@ -24,9 +26,9 @@ def around(centres: Floats, extents: Floats) -> Floats:
     return np.concatenate([centres - extents / 2, centres + extents / 2], axis=-1)
 
 
-def grow(boxes: Floats, margin: float) -> Floats:
-    """Move each side outward by `margin` × √(width × height)."""
-    return around(centre(boxes), extent(boxes) + 2 * margin * np.sqrt(area(boxes))[..., None])
+def grow(boxes: Floats, margin: float | Floats) -> Floats:
+    """Move each side outward by `margin` × √(width × height). Each of the four sides may have its own margin."""
+    return boxes + OUTWARD * margin * np.sqrt(area(boxes))[..., None]
 
 
 def intersection(a: Floats, b: Floats) -> Floats:

@@ -60,12 +60,18 @@ class Tube:
         frames = np.arange(first, last + 1)
         return Tube(frames, self.at(frames))
 
+    def between(self, first: float, last: float) -> Tube:
+        """Its own boxes from `first` to `last`, inclusive; the nearest one if it has none there."""
+        start = min(int(np.searchsorted(self.frames, first)), len(self) - 1)
+        inside = slice(start, max(int(np.searchsorted(self.frames, last, side="right")), start + 1))
+        return Tube(self.frames[inside], self.boxes[inside])
+
     def segments(self) -> list[Tube]:
         """The runs of consecutive frames."""
         gaps = np.flatnonzero(np.diff(self.frames) > 1) + 1
         return [Tube(*run) for run in zip(np.split(self.frames, gaps), np.split(self.boxes, gaps), strict=True)]
 
-    def grown(self, margin: float, width: int, height: int) -> Tube:
+    def grown(self, margin: float | Floats, width: int, height: int) -> Tube:
         """With a margin around each box, kept inside the picture and rounded to a tenth of a pixel."""
         boxes = geometry.grow(self.boxes.astype(np.float64), margin)
         return Tube(self.frames, boxes.clip(0, [width, height, width, height]).round(1))

@@ -1,0 +1,109 @@
+"""A class as the solver sees it: the graph, the records behind it, and how much each video's vote counts."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tubegraph.core.arrays import Flags, Floats, Ints
+from tubegraph.core.graph import ClassGraph
+from tubegraph.core.looks import SAME
+from tubegraph.core.records import Record
+from tubegraph.core.timelines import Timelines
+from tubegraph.core.tube import Tube
+from tubegraph.solver.clique import NONE, Problem
+from tubegraph.solver.search import best_clique
+
+PINNED = 4.0  # a pinned video's vote, in ordinary votes
+
+
+@dataclass(frozen=True)
+class Balance:
+    """How a method weighs its evidence.
+
+    Attributes:
+        own: A node's score against its mean edge; α/2 in the paper's objective.
+        kin: The vote of a cut of the same footage, which agrees on the background too.
+    """
+
+    own: float
+    kin: float
+
+
+class Field:
+    """Videos are numbered as in the graph.
+
+    Attributes:
+        video: For each node, its video.
+        whole: For each node, whether it is not a window on a track.
+        own: For each node, its score over the best of its kind in its video.
+        votes: For each two videos, what their edges count; none where they were not compared.
+    """
+
+    def __init__(self, graph: ClassGraph, records: Sequence[Record], balance: Balance, matching: bool) -> None:
+        self.graph, self.records, self.balance = graph, records, balance
+        self.timelines = [Timelines.of(record.proposals) for record in records]
+        count, nodes = len(records), len(graph.score)
+        self.video = np.repeat(np.arange(count), np.diff(graph.starts))
+        self.whole = np.ones(nodes, bool)
+        for video, timelines in enumerate(self.timelines):
+            if timelines:
+                self.whole[self.nodes(video)] = timelines.middle < 0
+        kinds = 2 * self.video + self.whole
+        best = np.full(2 * count, 1e-9)
+        np.maximum.at(best, kinds, graph.score)
+        self.own = graph.score / best[kinds]
+
+        self._edges = (graph.similar if matching else csr_array((nodes, nodes))).tocoo()
+        ends = self.video[self._edges.row], self.video[self._edges.col]
+        linked = csr_array((np.ones(len(ends[0]), bool), ends), shape=(count, count)).tocoo()
+        self._link_of_edge = np.searchsorted(linked.row.astype(int) * count + linked.col, ends[0] * count + ends[1])
+        looks = np.stack([record.look for record in records])
+        self._links = linked.row, linked.col
+        self._kinship = np.where(np.vecdot(looks[linked.row], looks[linked.col]) >= SAME, balance.kin, 1.0)
+        self.weigh()
+
+    def weigh(self, pinned: Collection[int] = (), silent: Collection[int] = ()) -> None:
+        """Give the `pinned` videos a heavy vote, and the `silent` ones none."""
+        voice = np.ones(len(self.records))
+        voice[list(pinned)], voice[list(silent)] = PINNED, 0
+        votes = self._kinship * voice[self._links[0]] * voice[self._links[1]]
+        self.votes = csr_array((votes, self._links), shape=(len(voice), len(voice)))
+        self._total = self.votes.sum(1)
+        weights = self._edges.data * votes[self._link_of_edge]
+        self._weights = csr_array((weights, self._edges.coords), shape=self._edges.shape)
+
+    def nodes(self, video: int) -> slice:
+        return slice(*self.graph.starts[video : video + 2])
+
+    def place(self, node: int) -> int:
+        """The node's place among its video's proposals."""
+        return int(node - self.graph.starts[self.video[node]])
+
+    def tube(self, node: int) -> Tube:
+        return self.records[self.video[node]].proposals.tubes[self.place(node)]
+
+    def track(self, node: int) -> int:
+        """The node of the whole track that this one lies on."""
+        timelines = self.timelines[self.video[node]]
+        return int(node - self.place(node) + timelines.track[self.place(node)]) if timelines else node
+
+    def clique(self, allowed: Flags, fixed: Ints | None = None) -> Ints:
+        """The best allowed node of each video, given that the `fixed` nodes are in the clique as well."""
+        unary = self.balance.own * np.maximum(self._total, 1)[self.video] * self.own
+        if fixed is not None:
+            unary = unary + self._pull(fixed)
+        return best_clique(Problem(self.graph.starts, unary, self._weights, allowed))
+
+    def agreement(self, choice: Ints) -> Floats:
+        """For every node, the mean weight of its edges to the chosen nodes of other videos."""
+        voters = self.votes @ (choice != NONE).astype(float)
+        mean: Floats = self._pull(choice) / np.maximum(voters, 1e-9)[self.video]
+        return mean
+
+    def _pull(self, choice: Ints) -> Floats:
+        chosen = np.zeros(len(self.video))
+        chosen[choice[choice != NONE]] = 1
+        pull: Floats = self._weights @ chosen
+        return pull
