@@ -40,7 +40,7 @@ def export(project: Project, format: str, out: str | Path, options: ExportOption
             report = exporting.export(
                 format, annotations, Path(out), options, decoding, lambda video: project.record(video).look
             )
-    return replace(report, notes=[*report.notes, *_staleness(project)])
+    return replace(report, notes=[*report.notes, *_caveats(project)])
 
 
 def evaluate(
@@ -69,7 +69,7 @@ def evaluate(
     evaluation = report.evaluate(annotations, true, proposals)
     if plot is not None:
         evaluation.plot(Path(plot))
-    return replace(evaluation, notes=[*evaluation.notes, *_staleness(project)])
+    return replace(evaluation, notes=[*evaluation.notes, *_caveats(project)])
 
 
 def render(
@@ -107,9 +107,12 @@ def _solved(project: Project) -> dict[str, Annotation]:
     return annotations
 
 
-def _staleness(project: Project) -> list[str]:
-    stale = ", ".join(project.status().out_of_date)
-    return [f"These classes are out of date, until `tubegraph solve`: {stale}."] if stale else []
+def _caveats(project: Project) -> Iterator[str]:
+    status = project.status()
+    if status.out_of_date:
+        yield f"These classes are out of date, until `tubegraph solve`: {', '.join(status.out_of_date)}."
+    if status.skipped:
+        yield f"{len(status.skipped)} files were skipped when they were added; `tubegraph status` lists them."
 
 
 @contextmanager

@@ -56,7 +56,9 @@ def _read_tasks(tasks: list[Json], file: File, context: Context) -> Found:
 def _regions(results: list[Json]) -> list[Json]:
     """The values of the rectangles. Older versions keep a region's labels in a second result with the same id."""
     labels = {result.get("id"): result["value"].get("labels") for result in results if result["type"] == "labels"}
-    rectangles = [result for result in results if result["type"].lower() == "videorectangle"]
+    rectangles = [result for result in results if "sequence" in result.get("value", ())]
+    if results and not rectangles:
+        raise ValueError(f"an annotation has a result of type '{results[0]['type']}' but no video rectangle")
     return [{"labels": labels.get(result.get("id"))} | result["value"] for result in rectangles]
 
 

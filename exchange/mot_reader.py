@@ -24,6 +24,9 @@ _COLUMNS = "frame, id, left, top, width, height"
 def read_mot(files: Sequence[File], context: Context) -> Found:
     for file in files:
         tracks = read_tracks(file)
+        # An empty file is what a failed run leaves, too. Only in a whole sequence does it mean "no action here".
+        if not tracks and file.name != "gt.txt":
+            raise TubegraphError(f"{file} holds no boxes.")
         yield context.finder.find(_names(file, context), file), tracks
 
 
@@ -52,7 +55,7 @@ def read_tracks(file: File) -> list[Labelled]:
     for place, (where, cells) in enumerate(read_table(file)):
         if len(cells) < 6:
             raise TubegraphError(f"{where}: MOT needs the columns {_COLUMNS}.")
-        if place == 0 and cells[0].lower().lstrip("<").startswith("frame"):
+        if place == 0 and cells[0].lower().lstrip("<#").startswith("frame"):
             if not ("w" in cells[4].lower() and "h" in cells[5].lower()):
                 raise TubegraphError(f"{where}: the columns are not {_COLUMNS}.")
             continue

@@ -66,7 +66,7 @@ def read_text(file: File) -> str:
 def read_table(file: File) -> Iterator[tuple[str, list[str]]]:
     """The place and the cells of each row that has content. Commas, semicolons, tabs or spaces part the cells."""
     lines = [(number, line.strip()) for number, line in enumerate(read_text(file).split("\n"), 1)]
-    lines = [(number, line) for number, line in lines if line.strip(',;" \t') and not line.startswith("#")]
+    lines = [(number, line) for number, line in lines if line.strip(',;" \t') and not line.startswith("# ")]
     delimiter = next((sign for sign in ";\t," if lines and lines[-1][1].count(sign) > 1), None)
     for number, line in lines:
         try:

@@ -11,13 +11,15 @@ from tubegraph.project import DEFAULT_FOLDER
 
 commands = typer.Typer()
 
-Classes = Annotated[list[str] | None, typer.Option("--class", help="Only this class. May be repeated.")]
+Classes = Annotated[list[str] | None, typer.Option("--class", metavar="NAME", help="Only this class. May be repeated.")]
 
 
 @commands.command()
 def export(
-    format: Annotated[Format, typer.Argument(help="What the trainer or editor reads.")],
-    out: Annotated[Path, typer.Argument(help="A new or empty folder, or an untouched earlier export to replace.")],
+    format: Annotated[Format, typer.Argument(metavar="FORMAT", help="What the trainer or editor reads.")],
+    out: Annotated[
+        Path, typer.Argument(metavar="OUT", help="A new or empty folder, or an untouched earlier export to replace.")
+    ],
     project: ProjectOption = DEFAULT_FOLDER,
     classes: Classes = None,
     min_confidence: Annotated[float, typer.Option(help="Leave out the tubes below this confidence.")] = 0.0,
@@ -42,7 +44,10 @@ def export(
 @commands.command()
 def evaluate(
     truth: Annotated[
-        Path, typer.Argument(help="truth.json, annotations.json, or a CVAT, Label Studio, MOT or AVA export.")
+        Path,
+        typer.Argument(
+            metavar="TRUTH", help="truth.json, annotations.json, or a CVAT, Label Studio, MOT or AVA export."
+        ),
     ],
     project: ProjectOption = DEFAULT_FOLDER,
     plot: Annotated[
@@ -53,11 +58,9 @@ def evaluate(
     format: Annotated[RowFormat, typer.Option(help="How to print the figures.")] = RowFormat.TABLE,
 ) -> None:
     """Score the tubes against true ones: localisation, MABO, and video and frame mAP, in percent by class."""
-    from tubegraph import exporting
-
     opened = open_project(project)
     plot = plot or opened.folder / "localisation.png"
-    evaluation = exporting.evaluate(opened, truth, plot, without_pinned=without_pinned)
+    evaluation = opened.evaluate(truth, plot, without_pinned=without_pinned)
     print_rows(evaluation.rows(), format)
     for note in (*evaluation.notes, f"Plotted localisation against the threshold in {plot}"):
         typer.echo(printable(note), err=True)
@@ -65,13 +68,13 @@ def evaluate(
 
 @commands.command()
 def render(
-    out: Annotated[Path | None, typer.Argument(help="The folder to write in.", show_default="DIR/render")] = None,
+    out: Annotated[
+        Path | None, typer.Argument(metavar="OUT", help="The folder to write in.", show_default="DIR/render")
+    ] = None,
     project: ProjectOption = DEFAULT_FOLDER,
     classes: Classes = None,
     sheets_only: Annotated[bool, typer.Option("--sheets-only", help="Skip the videos, which take longest.")] = False,
 ) -> None:
     """Write each video with its boxes, and contact sheets of each class with the least confident first."""
-    from tubegraph import exporting
-
-    for path in exporting.render(open_project(project), out, classes or (), sheets_only=sheets_only):
+    for path in open_project(project).render(out, classes or (), sheets_only=sheets_only):
         typer.echo(path)

@@ -183,6 +183,7 @@ def test_label_studio_short_json_and_turned_box(tmp_path):
         ({"data": {"video": "/phone.mov"}, "annotations": [answer()]}, "variable frame rate"),
         ({"data": {"video": "/Run/a.avi"}, "annotations": []}, "no finished annotation"),
         ({"data": {"video": "/Run/a.avi"}, "annotations": [answer({"frame": 1})]}, "lacks 'x'"),
+        ({"data": {"video": "/Run/a.avi"}, "annotations": [{"result": [{"type": "choices"}]}]}, "no video rectangle"),
         (7, "not a Label Studio export"),
     ],
 )
@@ -225,6 +226,7 @@ def test_mot_as_cvat_exports_it(tmp_path):
         ("1,1,5,5,-9,9", "negative width"),
         ("1,1,0.1,0.1,0.5,0.5", "MOT needs pixels"),
         ("frame,id,x1,y1,x2,y2\n1,1,5,5,9,9", "the columns are not"),
+        ("", "holds no boxes"),
         ("1,1,5,5", "MOT needs the columns"),
     ],
 )

@@ -1,0 +1,175 @@
+"""Exports against ffmpeg extracting the same frames, their growth with the number of videos, and keyframes.
+
+    python benchmarks/export.py DATA [frames] [growth] [keyframes]
+
+DATA holds sets as SET/videos/Class/clip with SET/truth.json, whose tubes stand in for results. Needs ffmpeg.
+"""
+
+import argparse
+import json
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import networkx as nx
+import numpy as np
+
+from tubegraph import Project
+from tubegraph.catalog import Entry, open_catalog
+from tubegraph.core.annotations import info_to_json
+from tubegraph.core.records import Proposals, Record, VideoInfo
+from tubegraph.core.results import Instance, Verdict
+from tubegraph.core.tube import Tube
+from tubegraph.evaluation.truth import read_truth
+from tubegraph.exchange.exporting import LAYOUTS
+from tubegraph.exchange.graphml import export_graph
+from tubegraph.exchange.importing import read_tubes
+from tubegraph.exchange.keyframes import keyframes
+from tubegraph.exchange.options import ExportOptions
+from tubegraph.ingest.hdf5 import write_record
+from tubegraph.ingest.sources import stamp
+from tubegraph.records import record_path
+from tubegraph.verdicts import save_verdicts
+
+Known = tuple[Path, VideoInfo, Sequence[Tube]]
+FFMPEG = ["ffmpeg", "-v", "error", "-nostdin"]
+SIZES = (300, 3000)
+
+
+def known_videos(folder: Path) -> dict[str, Known]:
+    shapes = json.loads((folder / "truth.json").read_bytes())
+    return {
+        video: (folder / "videos" / video, VideoInfo(*(shapes[video][n] for n in ("frames", "width", "height"))), tubes)
+        for video, tubes in read_truth(folder / "truth.json").items()
+    }
+
+
+def solved_project(folder: Path, videos: Mapping[str, Known]) -> Project:
+    """A project that has found exactly these tubes."""
+    project, random, entries = Project(folder), np.random.default_rng(0), []
+    project.configure()
+    for number, (video, (path, info, _)) in enumerate(videos.items()):
+        entry = Entry(video, path.absolute(), (video.split("/")[0],), stamp=stamp(path), fingerprint=f"{number:04}")
+        entries.append(entry._replace(info=json.dumps(info_to_json(info))))
+        look = random.normal(size=96)
+        record = Record(entry.fingerprint, info, look / np.linalg.norm(look), Proposals([], np.empty(0), {}))
+        write_record(record_path(project.folder, entry.record), record, {})
+    with open_catalog(project.folder) as catalog:
+        catalog.save(entries)
+        for label, records in catalog.members().items():
+            found = {video: Verdict(tuple(Instance(label, t, 0.5) for t in videos[video][2])) for video in records}
+            save_verdicts(catalog, label, found, records, ())
+    return project
+
+
+def timed(commands: Sequence[Sequence[str | Path]]) -> np.ndarray:
+    """Wall and CPU seconds of commands that run a core each."""
+
+    def clocks() -> np.ndarray:
+        return np.array([time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])])
+
+    start = clocks()
+    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+        list(pool.map(lambda command: subprocess.run(command, check=True, capture_output=True), commands))
+    return clocks() - start
+
+
+def race(title: str, videos: Mapping[str, Known], scratch: Path) -> None:
+    """The whole command against an ffmpeg per video, in turns; the better of two rounds."""
+    project, ours, theirs = solved_project(scratch / title, videos), [], []
+    for _ in range(2):
+        out, commands = scratch / "out", []
+        for number, (path, _, _) in enumerate(videos.values()):
+            (out / "theirs" / str(number)).mkdir(parents=True)
+            pattern = out / "theirs" / str(number) / "%06d.jpg"
+            commands.append([*FFMPEG, "-i", path, "-fps_mode", "passthrough", "-q:v", "2", pattern])
+        theirs.append(timed(commands))
+        command = [sys.executable, "-m", "tubegraph", "export", "mot", out / "ours", "--project", project.folder]
+        ours.append(timed([command]))
+        sizes = [[path.stat().st_size for path in (out / side).rglob("*.jpg")] for side in ("ours", "theirs")]
+        if len(sizes[0]) != len(sizes[1]):
+            raise SystemExit(f"{title}: {len(sizes[0])} frames against ffmpeg's {len(sizes[1])}")
+        shutil.rmtree(out)
+    mine, other = np.min(ours, axis=0), np.min(theirs, axis=0)
+    print(
+        f"{title}: {len(videos)} videos, {len(sizes[0])} frames. Wall {mine[0]:.1f} s against {other[0]:.1f} s, "
+        f"{other[0] / mine[0]:.2f}x; CPU {mine[1]:.1f} s against {other[1]:.1f} s, {other[1] / mine[1]:.2f}x; "
+        f"files {sum(sizes[0]) / sum(sizes[1]):.2f}x the size"
+    )
+
+
+def frames(data: Path, scratch: Path) -> None:
+    for name, step in (("ucf24", 4), ("ucfsports", 2)):
+        videos = dict(list(known_videos(data / name).items())[::step])
+        race(name, videos, scratch)
+    source, _, tubes = next(iter(videos.values()))
+    long = scratch / "long.mp4"
+    encoding = ["-frames:v", "600", "-s", "1920x1080", "-c:v", "libx264", "-preset", "ultrafast"]
+    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", source, *encoding, long], check=True)
+    race("1080p", {"Long/long.mp4": (long, VideoInfo(600, 1920, 1080), tubes)}, scratch)
+
+
+def growth(data: Path, scratch: Path) -> None:
+    """Without media, whose time is that of decoding each video; with a split wherever the format has one."""
+    known = list(known_videos(data / "jhmdb").items())
+    seconds: dict[str, list[float]] = {format: [] for format in (*LAYOUTS, "graphml")}
+    for size in SIZES:
+        videos = {}
+        for number in range(size):
+            video, facts = known[number % len(known)]
+            videos[video.replace("/", f"/{number}-")] = facts
+        project = solved_project(scratch / str(size), videos)
+        graph = nx.relabel_nodes(nx.circulant_graph(10 * size, range(1, 6)), str)
+        nx.set_edge_attributes(graph, 0.5, "weight")
+        for format, times in seconds.items():
+            start = time.process_time()
+            if format == "graphml":
+                export_graph(graph, scratch / "out")
+            else:
+                share = 0.2 if "test_share" in LAYOUTS[format].options else 0
+                project.export(format, scratch / "out", ExportOptions(test_share=share, media=False))
+            times.append(time.process_time() - start)
+            shutil.rmtree(scratch / "out")
+    for format, (few, many) in seconds.items():
+        print(f"{format}: {few:.2f} CPU-s for {SIZES[0]} videos, {many:.2f} for {SIZES[1]}, {many / few:.1f}x")
+
+
+def round_trips(data: Path, scratch: Path) -> None:
+    for folder in sorted(path.parent for path in data.glob("*/truth.json")):
+        project = solved_project(scratch / f"trip-{folder.name}", known_videos(folder))
+        annotations = project.annotations()
+        runs = [run for each in annotations.values() for one in each.instances for run in one.tube.segments()]
+        share = sum(keyframes(run, ExportOptions.keyframe_error).sum() for run in runs) / sum(map(len, runs))
+        print(f"{folder.name}: {share:.0%} of the boxes are keyframes", end="")
+        for format in ("cvat", "label-studio"):
+            project.export(format, scratch / format, ExportOptions(media=False))
+            back = read_tubes(scratch / format, {video: each.info for video, each in annotations.items()})
+            overlaps = [
+                tube.overlap(one.tube.grown(0, each.info.width, each.info.height))
+                for video, each in annotations.items()
+                for (_, tube), one in zip(back[video], each.instances, strict=True)
+            ]
+            print(f"; least overlap through {format} {min(overlaps):.3f}", end="")
+        print()
+
+
+def main() -> None:
+    parts = {"frames": frames, "growth": growth, "keyframes": round_trips}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in arguments.parts:
+            parts[part](arguments.data, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
