@@ -8,48 +8,39 @@ from scipy.spatial import KDTree
 
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.tube import Tube
+from tubegraph.ingest.paper.outlines import Outlines
 from tubegraph.ingest.paper.tracks import DESCRIPTORS, STEPS, Tracks
 
 _NEIGHBOURS = 10
-_FEWEST_TRACKS = 50
-_RADIUS = 6.0
-_TIME_WEIGHT = 0.0
-_STANDARDISE = True
+_FEWEST_TRACKS = 30
+_MOST_PARTS = 500  # With very many tracks, clusters must be larger, which bounds their number.
 # A path's start, middle and end find nearly the same neighbours as all its points, and suit a k-d tree.
 _LANDMARKS = [0, STEPS // 2, STEPS]
 
 
-def propose_tubes(tracks: Tracks, width: int, height: int) -> list[Tube]:
-    """The distinct tubes around clusters of the tracks, under every combination of their distances."""
+def propose_tubes(tracks: Tracks, prominence: Floats, frames: range, width: int, height: int) -> list[Tube]:
+    """The distinct tubes around clusters of a shot's tracks, under every combination of their distances.
+
+    `prominence` is the foreground label under each track.
+    """
     if len(tracks) < 2:
         return []
     edges = neighbours(tracks)
     distances = edge_distances(tracks, edges)
     subsets = [subset for size in range(len(distances)) for subset in combinations(distances, size + 1)]
-    orders = [np.prod(subset, axis=0, dtype=np.float64).argsort().astype(np.int32) for subset in subsets]
-    start = int(tracks.first.min())
-    tubes: dict[bytes, Tube] = {}
-    fewest = _FEWEST_TRACKS
-    while not tubes:
-        for order in orders:
-            homes, parents = single_linkage(len(tracks), edges[order], fewest)
-            for boxes in _bounds(homes, parents, tracks.first - start, tracks.steps, tracks.points):
-                key = boxes.tobytes()
-                if key not in tubes:
-                    tubes[key] = _tube(boxes, start, width, height)
+    outlines = Outlines(tracks, prominence, frames, width, height)
+    fewest = max(_FEWEST_TRACKS, len(tracks) // _MOST_PARTS)
+    while not outlines.tubes:
+        for subset in subsets:
+            order = np.prod(subset, axis=0, dtype=np.float64).argsort()
+            outlines.add(*single_linkage(len(tracks), edges[order], fewest))
         fewest //= 2
-    return list(tubes.values())
-
-
-def _tube(bounds: Floats, start: int, width: int, height: int) -> Tube:
-    frames = np.flatnonzero(np.isfinite(bounds[:, 0]))
-    boxes = (bounds[frames] + np.array([-1, -1, 1, 1]) * _RADIUS).clip(0, [width, height, width, height])
-    return Tube(frames + start, boxes.astype(np.float32))
+    return outlines.tubes
 
 
 def _places(tracks: Tracks) -> Floats:
     landmarks = tracks.points[:, _LANDMARKS].reshape(len(tracks), -1) * (STEPS / len(_LANDMARKS)) ** 0.5
-    return np.column_stack([_TIME_WEIGHT * (tracks.first + tracks.steps), landmarks])
+    return np.column_stack([tracks.first + tracks.steps, landmarks])
 
 
 def neighbours(tracks: Tracks) -> Ints:
@@ -62,7 +53,7 @@ def neighbours(tracks: Tracks) -> Ints:
 
 
 def edge_distances(tracks: Tracks, edges: Ints) -> Floats:
-    """A row for each of place, Traj, HOG, HOF and MBH, normalised over the edges."""
+    """A row for each of place, Traj, HOG, HOF and MBH, less its mean over the edges."""
     places = _places(tracks)
     rows = [np.linalg.norm(places[edges[:, 0]] - places[edges[:, 1]], axis=1)]
     rows += [
@@ -70,9 +61,9 @@ def edge_distances(tracks: Tracks, edges: Ints) -> Floats:
         for name, columns in DESCRIPTORS.items()
     ]
     raw = np.array(rows, np.float32)
-    if _STANDARDISE:
-        return (raw - raw.mean(axis=1, keepdims=True)) / np.maximum(raw.std(axis=1, keepdims=True), 1e-12)
-    return (raw - raw.min(axis=1, keepdims=True)) / np.maximum(np.ptp(raw, axis=1, keepdims=True), 1e-12)
+    # Dividing by the variance, as APT does, would change no order of products.
+    centred: Floats = raw - raw.mean(axis=1, keepdims=True)
+    return centred
 
 
 @njit(cache=True, fastmath=True)
@@ -129,25 +120,3 @@ def single_linkage(count: int, edges: Ints, fewest: int) -> tuple[Ints, Ints]:
         else:
             holder[each] = holder[above[each]]
     return holder[:count], parents
-
-
-@njit(cache=True)
-def _bounds(homes: Ints, parents: Ints, first: Ints, steps: Ints, points: Floats) -> Floats:
-    """Each proposal's bounding box on each frame; infinite where it has no track."""
-    bounds = np.full((len(parents), (first + steps).max() + 1, 4), np.inf, np.float32)
-    bounds[:, :, 2:] = -np.inf
-    for track in range(len(homes)):
-        if homes[track] >= 0:
-            boxes = bounds[homes[track], first[track] :]
-            for step in range(steps[track] + 1):
-                for axis in range(2):
-                    boxes[step, axis] = min(boxes[step, axis], points[track, step, axis])
-                    boxes[step, axis + 2] = max(boxes[step, axis + 2], points[track, step, axis])
-    for child in range(len(parents)):
-        if parents[child] >= 0:
-            inner, outer = bounds[child], bounds[parents[child]]
-            for frame in range(len(inner)):
-                for axis in range(2):
-                    outer[frame, axis] = min(outer[frame, axis], inner[frame, axis])
-                    outer[frame, axis + 2] = max(outer[frame, axis + 2], inner[frame, axis + 2])
-    return bounds

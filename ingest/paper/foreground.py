@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 from numba import njit
 
+from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.overlap import pack
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.paper import mrf
-from tubegraph.ingest.paper.flow import gradients
+from tubegraph.ingest.paper.flow import Motion, gradients
+from tubegraph.ingest.paper.tracks import STEPS, Tracks
 
 CELL = 8  # Pixels on each side of a cell of the map.
 _TOP_LABEL = 50
@@ -20,18 +22,18 @@ _CHUNK = 50
 _CHUNK_OVERLAP = 2
 
 
-def motion_boundaries(flow: Floats) -> Floats:
-    """The magnitude of the flow's gradient."""
-    along_x, along_y = gradients(flow)
-    squares = along_x * along_x + along_y * along_y
-    return np.sqrt(squares[..., 0] + squares[..., 1])
+def motion_cues(motion: Motion) -> list[Floats]:
+    """The magnitudes of the flow's gradient, and of the flow against the camera."""
+    along_x, along_y = gradients(motion.raw)
+    squares = (along_x * along_x + along_y * along_y, motion.stabilised**2)
+    return [np.sqrt(each[..., 0] + each[..., 1]) for each in squares]
 
 
-def observe(motion: Floats, salient: Floats, width: int, height: int) -> Floats:
+def observe(cues: Sequence[Floats], width: int, height: int) -> Floats:
     """One frame's unsmoothed labels, from maps of motion and saliency of any size."""
     grid = (width // CELL, height // CELL)
-    a, b = (_stretched(np.asarray(cv2.resize(cue, grid, interpolation=cv2.INTER_AREA))) for cue in (motion, salient))
-    return np.round(_TOP_LABEL * _stretched(a + b))
+    scaled = [_stretched(np.asarray(cv2.resize(cue, grid, interpolation=cv2.INTER_AREA))) for cue in cues]
+    return np.round(_TOP_LABEL * _stretched(np.sum(scaled, axis=0)))
 
 
 def _stretched(values: Floats) -> Floats:
@@ -49,12 +51,23 @@ def foreground_map(observed: Floats) -> Floats:
     return result
 
 
+def prominence(tracks: Tracks, foreground: Floats, first_frame: int) -> Floats:
+    """The mean label along each track."""
+    frames = tracks.first[:, None] - first_frame + np.minimum(np.arange(STEPS + 1), tracks.steps[:, None])
+    cells = (tracks.points / CELL).astype(np.int32)
+    means: Floats = foreground[frames, cells[..., 1], cells[..., 0]].mean(axis=1)
+    return means
+
+
 def omega(tubes: Sequence[Tube], foreground: Floats, first_frame: int) -> Floats:
-    """Each tube's score, summed over the frames that the map covers."""
+    """Each tube's foreground above the frame's mean, over the root of its area, summed over the map's frames.
+
+    Dividing by the area itself would favour the smallest box on the brightest spot. This peaks at the whole blob.
+    """
     starts, frames, boxes = pack(tubes)
-    inside = box_sums(foreground, frames - first_frame, boxes / CELL)
-    area = np.maximum((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]), 1) / CELL**2
-    return np.bincount(np.repeat(np.arange(len(tubes)), np.diff(starts)), inside / area, len(tubes))
+    excess = box_sums(foreground - foreground.mean(axis=(1, 2), keepdims=True), frames - first_frame, boxes / CELL)
+    per_frame = excess / np.sqrt(np.maximum(geometry.area(boxes), 1))
+    return np.maximum(np.add.reduceat(per_frame, starts[:-1]), 0)
 
 
 def box_sums(maps: Floats, frames: Ints, boxes: Floats) -> Floats:

@@ -13,7 +13,7 @@ from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.paper import codebook, subset
 from tubegraph.ingest.paper.apt import propose_tubes
 from tubegraph.ingest.paper.describing import describe
-from tubegraph.ingest.paper.foreground import omega
+from tubegraph.ingest.paper.foreground import omega, prominence
 from tubegraph.ingest.paper.shots import shots, working_size
 from tubegraph.ingest.paper.tracks import Tracks
 
@@ -73,10 +73,12 @@ def survey(footage: Footage, given: Sequence[Tube] | None = None) -> Survey:
             if len(tubes) > _MOST_CARRIED:
                 kept = subset.select(tubes, scores, _MOST_CARRIED // 10)
                 tubes, scores = [tubes[place] for place in kept], scores[kept]
-            fresh = propose_tubes(shot.tracks, *size)
-            tubes, scores = tubes + fresh, np.append(scores, omega(fresh, shot.foreground, shot.first_frame))
+            fresh = propose_tubes(
+                shot.tracks, prominence(shot.tracks, shot.foreground, shot.frames.start), shot.frames, *size
+            )
+            tubes, scores = tubes + fresh, np.append(scores, omega(fresh, shot.foreground, shot.frames.start))
         else:
-            scores = scores + omega(tubes, shot.foreground, shot.first_frame)
+            scores = scores + omega(tubes, shot.foreground, shot.frames.start)
         # A long video keeps an even sample of its tracks, which is enough to describe tubes.
         tracks = Tracks.join([tracks, shot.tracks[::stride]])
         while len(tracks) > _MOST_TRACKS:

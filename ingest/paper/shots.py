@@ -22,9 +22,9 @@ _SALIENCY_EVERY = 4
 
 @dataclass(frozen=True)
 class Shot:
-    """Consecutive frames without a cut, from `first_frame` on, in pixels of the working size."""
+    """Consecutive frames without a cut, in pixels of the working size."""
 
-    first_frame: int
+    frames: range
     tracks: Tracks
     foreground: Floats
 
@@ -54,20 +54,21 @@ class _ShotReader:
         self._width, self._height, self._first_frame = width, height, first_frame
         self._tracker = Tracker(width, height, first_frame)
         self._salient: Floats = np.zeros((1, 1), np.float32)
-        self._motion: Floats = np.zeros((1, 1), np.float32)
+        self._motion: list[Floats] = []
         self._observed: list[Floats] = []
 
     def see(self, picture: Picture) -> None:
         if motion := self._tracker.see(picture.grey(self._width, self._height)):
-            self._motion = foreground.motion_boundaries(motion.raw)
+            self._motion = foreground.motion_cues(motion)
             self._observe()
         if self.frames % _SALIENCY_EVERY == 0:
             self._salient = saliency(picture.rgb(self._width // 4, self._height // 4))
         self.frames += 1
 
     def _observe(self) -> None:
-        self._observed.append(foreground.observe(self._motion, self._salient, self._width, self._height))
+        self._observed.append(foreground.observe([*self._motion, self._salient], self._width, self._height))
 
     def finish(self) -> Shot:
         self._observe()  # The last frame has no forward flow, and keeps that of the one before.
-        return Shot(self._first_frame, self._tracker.finish(), foreground.foreground_map(np.array(self._observed)))
+        frames = range(self._first_frame, self._first_frame + self.frames)
+        return Shot(frames, self._tracker.finish(), foreground.foreground_map(np.array(self._observed)))

@@ -10,16 +10,17 @@ from tubegraph.core.tube import Tube
 
 BACKGROUND = 0.075
 OVERLAP_PENALTY = 0.001
-_SAMPLED_FRAMES = 12
+_SAMPLED_FRAMES = 8
+_MOST_COMPARED = 1500
 
 
 def select(tubes: Sequence[Tube], omega: Floats, count: int) -> Ints:
     """The places of at most `count` exemplars, by falling Ω."""
-    if len(tubes) > count:
-        chosen = exemplars(omega / max(omega.max(), 1e-12), _rough_overlaps(tubes), count)
-    else:
-        chosen = np.arange(len(tubes))
-    return chosen[np.argsort(-omega[chosen], kind="stable")]
+    ranked = np.argsort(-omega, kind="stable")[:_MOST_COMPARED]
+    if len(ranked) <= count:
+        return ranked
+    overlap = _rough_overlaps([tubes[place] for place in ranked])
+    return ranked[np.sort(exemplars(omega[ranked] / max(omega.max(), 1e-12), overlap, count))]
 
 
 def _rough_overlaps(tubes: Sequence[Tube]) -> Floats:
