@@ -40,10 +40,13 @@ class Made:
         self.place = self.place or (0, 0, *self.size)
 
 
-def real_frames(data):
+def real_clip(data):
     """A golfer's swing."""
-    path = sorted((data / "jhmdb" / "videos" / "golf").iterdir())[0]
-    return [frame.rgb(WIDTH, HEIGHT) for frame in islice(Video(path), COUNT)]
+    return sorted((data / "jhmdb" / "videos" / "golf").iterdir())[0]
+
+
+def real_frames(data):
+    return [frame.rgb(WIDTH, HEIGHT) for frame in islice(Video(real_clip(data)), COUNT)]
 
 
 def resized(frames, width, height):
