@@ -1,7 +1,8 @@
 """What the page shows and does, apart from HTTP. The answers are ready for JSON."""
 
 import threading
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
@@ -9,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from tubegraph.core.corrections import Correction, revision_of
+from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.keys import key_of
 from tubegraph.core.results import Instance
 from tubegraph.core.tube import Tube
@@ -154,13 +156,15 @@ class Desk:
         record = now.record(video)
         if index >= record.info.frames:
             raise NotInProject(f"{video} has no frame {index}")
-        return self._frames.jpeg(record.fingerprint, lambda: self._project.open_video(video), record.info, index)
+        with _naming(video):
+            return self._frames.jpeg(record.fingerprint, lambda: self._project.open_video(video), record.info, index)
 
     def preview(self, video: str) -> bytes:
         return self._preview_at(video, (self._card(video)["version"], self._now.record(video).fingerprint))
 
     def _preview(self, video: str, _version: Hashable) -> bytes:
-        return pictures.preview(self._project.open_video(video), self._project.info(video), self._tubes(video))
+        with _naming(video):
+            return pictures.preview(self._project.open_video(video), self._project.info(video), self._tubes(video))
 
     def _instances(self, video: str) -> list[tuple[Instance, Sequence[int]]]:
         """A video's instances with the frames that were placed by hand. A pin shows at once, ahead of the solve."""
@@ -201,6 +205,14 @@ class Desk:
             "change": change and change.amount,
             "version": key_of([instance.tube.rows() for instance in instances]),
         }
+
+
+@contextmanager
+def _naming(video: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableVideo as error:
+        raise UnreadableVideo(f"Cannot show {video}: {error}") from error
 
 
 def _tube_json(instance: Instance, placed: Sequence[int]) -> Json:

@@ -31,7 +31,7 @@ export function badges({ reviewed, rejected, flagged, change }) {
 
 export function card(video, figure, onclick) {
   const source = address("preview", { video: video.id, version: video.version });
-  const image = h("img", { alt: "No preview", "data-source": source });
+  const image = h("img", { alt: "", "data-source": source });
   watcher.observe(image);
   return h(
     "button.card",
@@ -61,7 +61,8 @@ function loadMore() {
     watcher.unobserve(image);
     if (!image.isConnected) continue;
     loading += 1;
-    image.onload = image.onerror = () => {
+    image.onload = image.onerror = ({ type }) => {
+      if (type === "error") image.alt = "No preview; open the video to see why";
       loading -= 1;
       loadMore();
     };

@@ -19,7 +19,7 @@ export function drawBoxes({ video, player, selected, draft, lit }) {
       left: percent(x1 / width), top: percent(y1 / height),
       width: percent((x2 - x1) / width), height: percent((y2 - y1) / height),
     };
-    return h(`div.box.${kind}`, { ...attributes, style: { ...place, ...attributes.style } }, ...children);
+    return [h(`div.box.${kind}`, { ...attributes, style: { ...place, ...attributes.style } }, ...children)];
   };
   const at = (tube) => boxAt(tube, player.frame);
   const grips = () => GRIPS.map(([sides, x, y, cursor]) => h(
