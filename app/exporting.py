@@ -112,7 +112,7 @@ def _caveats(project: Project) -> Iterator[str]:
     if status.out_of_date:
         yield f"These classes are out of date, until `tubegraph solve`: {', '.join(status.out_of_date)}."
     if status.skipped:
-        yield f"{len(status.skipped)} files were skipped when they were added; `tubegraph status` lists them."
+        yield f"Files that could not be added (see `tubegraph status`): {len(status.skipped)}."
 
 
 @contextmanager

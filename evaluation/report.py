@@ -91,15 +91,15 @@ def evaluate(
     if not scored:
         raise UsageError("The truth has no tube to score against.")
     counts = {
-        "videos of the truth are not in the project, and count as wrong": len(truth.keys() - annotations.keys()),
-        "videos of the project are not scored": len(annotations.keys() - truth.keys()),
-        "scored videos are pinned; --without-pinned leaves them out": sum(
+        "Videos of the truth that the project lacks, counted as wrong": len(truth.keys() - annotations.keys()),
+        "Videos that the truth lacks, not scored": len(annotations.keys() - truth.keys()),
+        "Scored videos that are pinned (see --without-pinned)": sum(
             annotation.reviewed for video, annotation in annotations.items() if video in truth
         ),
-        "true tubes are of no class of the project, and are ignored": sum(
+        "True tubes of classes that the project lacks, ignored": sum(
             labelled and name is not None and name not in cases for tubes in truth.values() for name, _ in tubes
         ),
-        "classes have no true tube, and are not scored": len(cases) - len(scored),
+        "Classes without a true tube, not scored": len(cases) - len(scored),
     }
     shares = {label: figures(own) | {"mabo": float(np.mean(best[label]))} for label, own in scored.items()}
     return Evaluation(
@@ -107,7 +107,7 @@ def evaluate(
         _percent(class_mean(shares.values())),
         {label: len(own) for label, own in scored.items()},
         {label: 100 * (top_overlaps(own) >= THRESHOLDS[:, None]).mean(axis=1) for label, own in scored.items()},
-        [f"{count} {what}." for what, count in counts.items() if count],
+        [f"{what}: {count}." for what, count in counts.items() if count],
     )
 
 

@@ -86,12 +86,12 @@ def _summary(dataset: Dataset) -> str:
     tubes = [instance.tube for clip in dataset.clips for instance in clip.instances]
     tested = sum(clip.test for clip in dataset.clips)
     split = f", {tested} of them for testing" if tested else ""
-    return f"{len(tubes)} tubes of {len(dataset.classes)} classes in {len(dataset.clips)} videos{split}"
+    return f"{len(tubes)} tube(s) in {len(dataset.clips)} video(s){split}"
 
 
 def _notes(dataset: Dataset, annotations: Mapping[str, Annotation], format: str) -> Iterator[str]:
     if flagged := sum(annotations[clip.id].flagged for clip in dataset.clips if clip.instances):
-        yield f"{flagged} of the videos are flagged as perhaps not showing their action; see `tubegraph review`."
+        yield f"Included videos that may not show their action (see `tubegraph review`): {flagged}."
     if dataset.options.test_share:
         tested = {label for clip in dataset.clips if clip.test for label in annotations[clip.id].labels}
         if untested := [label for label in dataset.classes if label not in tested]:

@@ -48,12 +48,12 @@ def _write_sheets(label: str, videos: Mapping[str, Annotation], out: Path, decod
 
     ranked, size = sorted(videos, key=doubt), sheets.COLUMNS * sheets.ROWS
     pages = [ranked[start : start + size] for start in range(0, len(ranked), size)]
-    names = [f"{out.name}-{number + 1:0{len(str(len(pages)))}}.jpg" for number in range(len(pages))]
+    names = [f"{out.name}-{number + 1:0{len(str(len(pages)))}}.png" for number in range(len(pages))]
     with building(out) as folder:
         for number, (page, name) in enumerate(zip(pages, names, strict=True), 1):
             cards = decoding.map(lambda video: sheets.card(video, videos[video], decoding), page)
             heading = f"{label}: {len(videos)} videos, least confident first. Sheet {number} of {len(pages)}."
-            sheets.sheet(heading, cards).save(folder / name, quality=90, subsampling=0)
+            sheets.sheet(heading, cards).save(folder / name, compress_level=2)
     return [out / name for name in names]
 
 

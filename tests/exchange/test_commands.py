@@ -109,7 +109,7 @@ def test_graphml(project):
 @pytest.mark.parametrize("format", ["cvat", "label-studio"])
 def test_export_then_pin(project, format):
     before = project.annotations()
-    assert "4 videos" in run("export", format, "out").stdout
+    assert "in 4 video(s)" in run("export", format, "out").stdout
     run("pin", "out")
     project.solve()
     for video, annotation in project.annotations().items():
@@ -141,7 +141,7 @@ def test_evaluate(project):
     Path("pin.json").write_text(json.dumps({"videos": {VIDEOS[0]: {"tubes": [{"boxes": short.rows()}]}}}))
     project.pin("pin.json")
     project.solve()
-    assert "1 scored videos are pinned" in run("evaluate", "truth.json").stderr
+    assert "pinned (see --without-pinned): 1." in run("evaluate", "truth.json").stderr
     assert json.loads(run("evaluate", "truth.json", "--without-pinned", "--format", "json").stdout)[-1]["videos"] == 3
     write_tracks(Path("true/Stroll/0.txt"), short)
     assert project.evaluate("true").mean["iou"] == pytest.approx(40, abs=1)
@@ -149,7 +149,7 @@ def test_evaluate(project):
 
 def test_render(project):
     (sheet,) = run("render", "--sheets-only", "--class", "Stroll").stdout.splitlines()
-    assert Path(sheet) == project.folder / "render" / "sheets" / "Stroll" / "Stroll-1.jpg"
+    assert Path(sheet) == project.folder / "render" / "sheets" / "Stroll" / "Stroll-1.png"
     assert not (project.folder / "render" / "videos").exists()
     *_, folder = project.render()
     frames = [frame.rgb().astype(int) for frame in Video(folder / "Walk_talk_0.mp4")]
