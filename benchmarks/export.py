@@ -1,6 +1,6 @@
 """Exports against ffmpeg extracting the same frames, their growth with the number of videos, and keyframes.
 
-    python benchmarks/export.py DATA [frames] [growth] [keyframes]
+    python benchmarks/export.py DATA [clips] [hd] [growth] [keyframes]
 
 DATA holds sets as SET/videos/Class/clip with SET/truth.json, whose tubes stand in for results. Needs ffmpeg.
 """
@@ -82,38 +82,37 @@ def timed(commands: Sequence[Sequence[str | Path]]) -> np.ndarray:
 
 
 def race(title: str, videos: Mapping[str, Known], scratch: Path) -> None:
-    """The whole command against an ffmpeg per video, in turns; the better of two rounds."""
-    project, ours, theirs = solved_project(scratch / title, videos), [], []
-    for _ in range(2):
-        out, commands = scratch / "out", []
-        for number, (path, _, _) in enumerate(videos.values()):
-            (out / "theirs" / str(number)).mkdir(parents=True)
-            pattern = out / "theirs" / str(number) / "%06d.jpg"
-            commands.append([*FFMPEG, "-i", path, "-fps_mode", "passthrough", "-q:v", "2", pattern])
-        theirs.append(timed(commands))
-        command = [sys.executable, "-m", "tubegraph", "export", "mot", out / "ours", "--project", project.folder]
-        ours.append(timed([command]))
-        sizes = [[path.stat().st_size for path in (out / side).rglob("*.jpg")] for side in ("ours", "theirs")]
-        if len(sizes[0]) != len(sizes[1]):
-            raise SystemExit(f"{title}: {len(sizes[0])} frames against ffmpeg's {len(sizes[1])}")
-        shutil.rmtree(out)
-    mine, other = np.min(ours, axis=0), np.min(theirs, axis=0)
+    """The whole command against an ffmpeg for each video."""
+    project, out, commands = solved_project(scratch / title, videos), scratch / "out", []
+    for number, (path, _, _) in enumerate(videos.values()):
+        path.read_bytes()  # so that neither side pays for the disk
+        (out / "theirs" / str(number)).mkdir(parents=True)
+        pattern = out / "theirs" / str(number) / "%06d.jpg"
+        commands.append([*FFMPEG, "-i", path, "-fps_mode", "passthrough", "-q:v", "2", pattern])
+    ours = timed([[sys.executable, "-m", "tubegraph", "export", "mot", out / "ours", "--project", project.folder]])
+    theirs = timed(commands)
+    sizes = [[path.stat().st_size for path in (out / side).rglob("*.jpg")] for side in ("ours", "theirs")]
+    shutil.rmtree(out)
     print(
-        f"{title}: {len(videos)} videos, {len(sizes[0])} frames. Wall {mine[0]:.1f} s against {other[0]:.1f} s, "
-        f"{other[0] / mine[0]:.2f}x; CPU {mine[1]:.1f} s against {other[1]:.1f} s, {other[1] / mine[1]:.2f}x; "
+        f"{title}: {len(videos)} videos, {len(sizes[0])} frames against {len(sizes[1])}. "
+        f"Wall {ours[0]:.1f} s against {theirs[0]:.1f} s, {theirs[0] / ours[0]:.2f}x; "
+        f"CPU {ours[1]:.1f} s against {theirs[1]:.1f} s, {theirs[1] / ours[1]:.2f}x; "
         f"files {sum(sizes[0]) / sum(sizes[1]):.2f}x the size"
     )
 
 
-def frames(data: Path, scratch: Path) -> None:
+def clips(data: Path, scratch: Path) -> None:
     for name, step in (("ucf24", 4), ("ucfsports", 2)):
-        videos = dict(list(known_videos(data / name).items())[::step])
-        race(name, videos, scratch)
-    source, _, tubes = next(iter(videos.values()))
-    long = scratch / "long.mp4"
+        race(name, dict(list(known_videos(data / name).items())[::step]), scratch)
+
+
+def hd(data: Path, scratch: Path) -> None:
+    """One video, where ffmpeg starts only once and spreads its own work over the cores."""
+    source, _, tubes = next(iter(known_videos(data / "ucfsports").values()))
+    path = scratch / "hd.mp4"
     encoding = ["-frames:v", "600", "-s", "1920x1080", "-c:v", "libx264", "-preset", "ultrafast"]
-    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", source, *encoding, long], check=True)
-    race("1080p", {"Long/long.mp4": (long, VideoInfo(600, 1920, 1080), tubes)}, scratch)
+    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", source, *encoding, path], check=True)
+    race("1080p", {"HD/hd.mp4": (path, VideoInfo(600, 1920, 1080), tubes)}, scratch)
 
 
 def growth(data: Path, scratch: Path) -> None:
@@ -161,7 +160,7 @@ def round_trips(data: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {"frames": frames, "growth": growth, "keyframes": round_trips}
+    parts = {"clips": clips, "hd": hd, "growth": growth, "keyframes": round_trips}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
