@@ -115,6 +115,9 @@ def _checked(given: Mapping[str, Any], videos: Mapping[str, Entry]) -> dict[str,
                 raise UsageError("it was skipped, so it has no frames to pin")
             own, info = videos[video], _info(videos[video])
             corrections = parse_video(entry, single_frame=info.frames == 1)
+            size = entry.get("size", [entry.get("width", info.width), entry.get("height", info.height)])
+            if corrections and size != [info.width, info.height]:
+                raise UsageError(f"its boxes are for a picture of {size}, and the video is {info.width}×{info.height}")
             for correction in corrections:
                 correction.check(info)
             tubes = [_labelled(each, own.labels, classes).to_json() for each in corrections]

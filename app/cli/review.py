@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, open_project
+from tubegraph.cli.common import ProjectOption, open_project, printable
+from tubegraph.project import DEFAULT_FOLDER
 
 commands = typer.Typer()
 
@@ -13,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def pin(
     file: Annotated[Path, typer.Argument(help="Corrections in the shape of annotations.json, or an editor's export.")],
-    project: ProjectOption = Path("tubegraph-project"),
+    project: ProjectOption = DEFAULT_FOLDER,
 ) -> None:
     """Take in corrections, which then guide the rest of their class."""
     _report("Pinned", open_project(project).pin(file))
@@ -22,7 +23,7 @@ def pin(
 @commands.command()
 def unpin(
     videos: Annotated[list[str], typer.Argument(help="The videos to annotate automatically again.")],
-    project: ProjectOption = Path("tubegraph-project"),
+    project: ProjectOption = DEFAULT_FOLDER,
 ) -> None:
     """Take back corrections."""
     _report("Unpinned", open_project(project).unpin(*videos))
@@ -32,12 +33,12 @@ def unpin(
 def review(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on this machine; 0 takes a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the default browser.")] = True,
-    project: ProjectOption = Path("tubegraph-project"),
+    project: ProjectOption = DEFAULT_FOLDER,
 ) -> None:
     """Check and correct the annotations on a local page."""
     open_project(project).review(port=port, browser=browser)
 
 
 def _report(verb: str, videos: list[str]) -> None:
-    what = videos[0] if len(videos) == 1 else f"{len(videos)} videos"
+    what = printable(videos[0]) if len(videos) == 1 else f"{len(videos)} videos"
     print(f"{verb} {what}. Run `tubegraph solve` to bring annotations.json up to date.")

@@ -23,6 +23,7 @@ export class Player {
     this.pause();
     this.video = video;
     this.#pictures = new Map();
+    this.#seeking = null;
     this.frame = this.wanted = frame;
     $("picture").width = 0;
     return this.seek(frame);
@@ -71,17 +72,21 @@ export class Player {
   }
 
   async #catchUp() {
+    const { video } = this;
     $("stage").classList.add("waiting");
     try {
-      let video, frame;
+      let frame;
       do {
-        [video, frame] = [this.video, this.wanted];
+        frame = this.wanted;
         const picture = await createImageBitmap(await this.#fetch(frame));
-        if (video === this.video) this.#draw(frame, picture);
-      } while (video !== this.video || frame !== this.wanted);
+        if (video !== this.video) return;
+        this.#draw(frame, picture);
+      } while (frame !== this.wanted);
     } finally {
-      this.#seeking = null;
-      $("stage").classList.remove("waiting");
+      if (video === this.video) {
+        this.#seeking = null;
+        $("stage").classList.remove("waiting");
+      }
     }
   }
 

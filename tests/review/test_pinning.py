@@ -118,6 +118,12 @@ def test_unknown_and_repeated_videos_are_refused(project):
     assert project.pins() == {}
 
 
+def test_boxes_for_another_size_of_picture_are_refused(project, tmp_path):
+    (tmp_path / "small.json").write_text(json.dumps({A: {"width": 120, "height": 90, "tubes": [rows(1, 2)]}}))
+    with pytest.raises(UsageError, match="the video is 160×120"):
+        project.pin(tmp_path / "small.json")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_of_true_tubes_is_taken_as_windows_saves_it(project, tmp_path, encoding):
     text = json.dumps({A: {"frames": 30, "tubes": [rows(1, 2)]}}, indent=1)
