@@ -57,15 +57,18 @@ class PaperMethod:
         kept = subset.select(found.tubes, found.omega, KEPT)
         tubes = [found.tubes[place] for place in kept]
         scores = found.omega[kept] / found.omega[kept].max(initial=1e-12)
-        descriptors = describe(tubes, found.tracks, np.load(self.codebook_path))
+        descriptors = self.describe(tubes, found.tracks)
         tubes = in_pixels(footage, tubes) if given is None else [given[place] for place in kept]
         return Proposals(tubes, scores, descriptors)
+
+    def describe(self, tubes: Sequence[Tube], tracks: Tracks) -> dict[str, Floats]:
+        return describe(tubes, tracks, np.load(self.codebook_path))
 
 
 def survey(footage: Footage, given: Sequence[Tube] | None = None) -> Survey:
     """Find and score the candidates of each shot, or score the `given` ones."""
     size = working_size(footage)
-    tubes = _mapped(given or [], lambda boxes: footage.to_unit(boxes) * np.tile(size, 2))
+    tubes = in_working_size(footage, given or [])
     scores: Floats = np.zeros(len(tubes))
     tracks, stride = Tracks.join([]), 1
     for shot in shots(footage):
@@ -90,6 +93,11 @@ def in_pixels(footage: Footage, tubes: Sequence[Tube]) -> list[Tube]:
     """Tubes of the working size, in pixels of the video."""
     corner = np.tile(working_size(footage), 2)
     return _mapped(tubes, lambda boxes: footage.to_pixels(boxes / corner))
+
+
+def in_working_size(footage: Footage, tubes: Sequence[Tube]) -> list[Tube]:
+    corner = np.tile(working_size(footage), 2)
+    return _mapped(tubes, lambda boxes: footage.to_unit(boxes) * corner)
 
 
 def _mapped(tubes: Sequence[Tube], convert: Callable[[Floats], Floats]) -> list[Tube]:
