@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -50,7 +51,10 @@ class ClusterWorkers(Workers):
         return 2 * max(1, self._count)
 
     def submit(self, function: Callable[[T], R], item: T) -> Future[R]:
-        future: Future[R] = self._executor.submit(_Task(self._folder, function, item))
+        with warnings.catch_warnings():
+            # A class's edges are large, and are sent once.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future: Future[R] = self._executor.submit(_Task(self._folder, function, item))
         return future
 
     def died(self, future: Future[Any]) -> bool:
@@ -59,6 +63,9 @@ class ClusterWorkers(Workers):
         if future.cancelled():
             raise TubegraphError(f"Lost the Dask scheduler at {self._address}")
         return isinstance(future.exception(), KilledWorker)
+
+    def rest(self) -> None:
+        """The cluster's processes are the user's."""
 
     def close(self) -> None:
         self._client.close()

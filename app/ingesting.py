@@ -43,6 +43,7 @@ def ingest(run: Run, named: Sequence[Entry] = ()) -> None:
     run.catalog.save(entry for entry in settled if entry != known.get(entry.id))
     if copies:
         settled += _decode(run, method, copies)
+        run.workers.rest()
     if run.settings != run.manifest.settings and not run.catalog.members() and any(old.info for old in known.values()):
         run.catalog.save(known.values())
         raise TubegraphError(f"No video can be used with the new settings. {settled[0].id}: {settled[0].problem}")

@@ -50,8 +50,9 @@ class Manifest:
 
     def belongs_to(self, folder: Path) -> bool:
         """False in a copy. In doubt it is false too, which costs a new graph and never the original's."""
-        moved = self.home == str(folder.resolve()) or not is_project(Path(self.home))
-        return moved and self.inode == folder.stat().st_ino
+        if self.inode != folder.stat().st_ino:
+            return False
+        return self.home == str(folder.resolve()) or not is_project(Path(self.home))
 
     def settled_in(self, folder: Path) -> Self:
         """The manifest of this folder: a new or copied project gets an id of its own."""

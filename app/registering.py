@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from tubegraph.catalog import Entry
 from tubegraph.ingest.sources import Source, fingerprint, stamp
-from tubegraph.pinning import _editing, read_pins
+from tubegraph.pinning import _editing
 from tubegraph.run import Run
-from tubegraph.status import REFUSED
+from tubegraph.status import REFUSED, pin_entries
 
 READERS = 4
 
@@ -28,6 +28,7 @@ def register(run: Run, root: Path, sources: Sequence[Source], refused: Mapping[s
     run.report.skipped |= refused
     run.catalog.set_note(REFUSED, refused)
 
+    pins = pin_entries(run.folder).keys()
     entries = _follow_moves(run, entries, known)
     present = {entry.id for entry in entries} | run.report.moved.keys()
     gone = [
@@ -39,7 +40,7 @@ def register(run: Run, root: Path, sources: Sequence[Source], refused: Mapping[s
             f"Gone from {root}, and kept in the project: {_some(kept)}. `tubegraph remove --missing` takes them out"
         )
     changed = {e.id for e in entries if e.id in known and known[e.id].fingerprint not in ("", e.fingerprint)}
-    if pinned := sorted(changed & read_pins(run.folder).keys() - set(run.report.moved.values())):
+    if pinned := sorted((changed & pins) - run.report.moved.keys()):
         run.report.warnings.append(f"Changed since they were pinned, so check the pins: {_some(pinned)}")
     return entries
 
@@ -68,14 +69,12 @@ def identify(run: Run, sources: Sequence[Source], known: Mapping[str, Entry]) ->
             return _unopened(entry, old, error)
         return _continuing(entry, old) if old and old.fingerprint == entry.fingerprint else entry
 
-    readers = ThreadPoolExecutor(READERS)
-    try:
-        with run.progress("Reading files") as advance:
-            for done, entry in enumerate(readers.map(read, unread), 1):
+    if unread:
+        # Unlike an executor's, these threads do not hold up Ctrl-C until a large file has been read.
+        with ThreadPool(READERS) as readers, run.progress("Reading files") as advance:
+            for done, entry in enumerate(readers.imap_unordered(read, unread), 1):
                 entries[entry.id] = entry
                 advance(done, len(unread))
-    finally:
-        readers.shutdown(wait=False, cancel_futures=True)
     return [entries[source.id] for source in sources]
 
 
@@ -117,7 +116,7 @@ def _follow_moves(run: Run, entries: Sequence[Entry], known: Mapping[str, Entry]
             moves[origin.id] = entry.id
             now[entry.id] = _continuing(entry, origin)
     if moves:
-        if moves.keys() & read_pins(run.folder).keys():
+        if moves.keys() & pin_entries(run.folder).keys():
             with _editing(run.folder) as pins:
                 pins.update({new: pins.pop(old) for old, new in moves.items() if old in pins})
         run.catalog.save([now[video] for video in moves.values() if now[video].recipe], dropping=moves)

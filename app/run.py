@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -89,8 +89,9 @@ def _make_folder(folder: Path) -> None:
 def _sweep(folder: Path) -> None:
     """Delete what killed runs left half written. A fresh file may still have a writer."""
     for path in [*folder.glob(f".*{PARTIAL}"), *folder.glob(f"{RECORDS}/*/.*{PARTIAL}")]:
-        if time.time() - path.stat().st_mtime > STALE_SECONDS:
-            path.unlink()
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > STALE_SECONDS:
+                path.unlink()
 
 
 def _workers(folder: Path, count: int | None, cluster: str | None) -> Workers:

@@ -18,6 +18,8 @@ from tubegraph.solver import classes as solver
 from tubegraph.status import inputs_key, pin_entries
 from tubegraph.verdicts import publish, save_verdicts
 
+LONG_VIDEOS = 500
+
 
 @dataclass(frozen=True)
 class _Job:
@@ -62,7 +64,8 @@ def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
     changed = set(run.report.changed)
     done, total = 0, sum(len(members[label]) for label in due)
     with run.progress("Solving") as advance:
-        for label, verdicts in zip(due, run.workers.map(_Job.run, jobs()), strict=True):
+        solved = run.workers.map(_Job.run, jobs(), long=len(due) > 1 and total > LONG_VIDEOS)
+        for label, verdicts in zip(due, solved, strict=True):
             linked = states[label].linked
             run.catalog.set_states({label: ClassState(linked)})
             with writing(run) as store:

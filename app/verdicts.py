@@ -7,7 +7,7 @@ from itertools import groupby
 from pydantic_core import from_json, to_json
 
 from tubegraph.catalog import Catalog
-from tubegraph.core.annotations import info_from_json, instance_from_json, instance_to_json, write_annotations
+from tubegraph.core.annotations import info_from_json, instance_from_json, instance_to_json, stream_annotations
 from tubegraph.core.results import Annotation, Instance, Verdict
 from tubegraph.manifest import ANNOTATIONS
 
@@ -42,7 +42,7 @@ def annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation]]:
     """Each solved video, in order."""
     query = f"""SELECT video, info, label, instances, flagged, reviewed
         FROM {_STANDING} JOIN videos ON id = video ORDER BY video, label"""
-    for (video, info), rows in groupby(catalog.sql.execute(query).fetchall(), lambda row: row[:2]):
+    for (video, info), rows in groupby(catalog.sql.execute(query), lambda row: row[:2]):
         labels, packed, flagged, reviewed = zip(*(row[2:] for row in rows), strict=True)
         instances = sorted((one for each in packed for one in _unpacked(each)), key=lambda one: -one.confidence)
         yield video, Annotation(labels, info_from_json(from_json(info)), tuple(instances), any(flagged), any(reviewed))
@@ -50,7 +50,7 @@ def annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation]]:
 
 def publish(catalog: Catalog) -> None:
     """Rewrite annotations.json."""
-    write_annotations(catalog.folder / ANNOTATIONS, dict(annotations(catalog)))
+    stream_annotations(catalog.folder / ANNOTATIONS, annotations(catalog))
     catalog.set_states({label: state._replace(published=True) for label, state in catalog.states().items()})
 
 

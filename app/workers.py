@@ -55,6 +55,10 @@ class Workers(ABC):
     def close(self) -> None:
         """Stop at once, whatever is under way."""
 
+    @abstractmethod
+    def rest(self) -> None:
+        """Give back the memory of the models that the last job loaded, where that is ours to do."""
+
     def completed(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R | WorkerDied]]:
         """Each item with its result, as soon as there is one. Items are drawn only as workers come free."""
         waiting = iter(items)
@@ -78,8 +82,8 @@ class Workers(ABC):
             fill()
             yield from finished
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Results in the order of the items."""
+    def map(self, function: Callable[[T], R], items: Iterable[T], long: bool = False) -> Iterator[R]:
+        """Results in the order of the items. `long` says that the job is known to be worth starting workers."""
         ready: dict[int, R] = {}
         turn = 0
         for (place, _), result in self.completed(lambda pair: function(pair[1]), enumerate(items)):
@@ -122,17 +126,20 @@ class LocalWorkers(Workers):
 
         return isinstance(future.exception(), BrokenProcessPool)
 
+    def rest(self) -> None:
+        self.close()
+
     def close(self) -> None:
         while self._executors:
             self._executors.popitem()[0].shutdown(kill_workers=True)
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map(self, function: Callable[[T], R], items: Iterable[T], long: bool = False) -> Iterator[R]:
         """Works in this process until the job proves long enough to be worth the workers."""
         from threadpoolctl import threadpool_limits
 
         waiting = iter(items)
         for item in waiting:
-            if self._inline_seconds > INLINE_SECONDS and self.capacity() > 1:
+            if (long or self._inline_seconds > INLINE_SECONDS) and self.capacity() > 1:
                 yield from super().map(function, chain([item], waiting))
                 return
             start = time.monotonic()

@@ -1,6 +1,6 @@
 """annotations.json, and the JSON form of its parts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,15 @@ FORMAT = 1
 
 def write_annotations(path: Path, annotations: Mapping[str, Annotation]) -> None:
     """Replace the file, with one video a line, in order of id."""
+    stream_annotations(path, sorted(annotations.items()))
+
+
+def stream_annotations(path: Path, annotations: Iterable[tuple[str, Annotation]]) -> None:
+    """The same from videos that come in order, of which only one need be in memory."""
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
         file.write(b'{"format": %d, "videos": {' % FORMAT)
-        for place, video in enumerate(sorted(annotations)):
-            entry = to_json(_annotation_to_json(annotations[video]))
+        for place, (video, annotation) in enumerate(annotations):
+            entry = to_json(_annotation_to_json(annotation))
             file.write(b"%s\n%s: %s" % (b"," if place else b"", to_json(video), entry))
         file.write(b"\n}}\n")
 

@@ -1,0 +1,75 @@
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from neo4j_fixtures import free_port
+from projects import wait_for, written
+
+from tubegraph import Project, TubegraphError, cluster, workers
+
+
+def test_local_workers_keep_order_and_use_one_thread(monkeypatch):
+    def describe(number):
+        import numpy  # noqa: F401
+        import threadpoolctl
+
+        time.sleep(0.05 * (number % 2))
+        return number, os.getpid(), {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    monkeypatch.setattr(workers, "INLINE_SECONDS", 0)
+    with closing(workers.LocalWorkers(2)) as pool:
+        numbers, processes, threads = zip(*pool.map(describe, range(9)), strict=True)
+    assert numbers == tuple(range(9))
+    assert processes[0] == os.getpid() and len(set(processes)) == 3
+    assert set().union(*threads) == {1}
+
+
+def test_linking_and_solving_on_local_workers_give_the_same(empty, clips, undisturbed, monkeypatch):
+    monkeypatch.setattr(workers, "INLINE_SECONDS", -1)
+    Project(empty.folder, workers=2).annotate(clips)
+    assert written(empty) == written(undisturbed)
+
+
+def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed, tmp_path):
+    from concurrent.futures import ThreadPoolExecutor
+
+    from distributed import Client
+
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, "--host=127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address=127.0.0.1:0"]
+        process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL))
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        start("scheduler", f"--port={port}")
+        doomed, _ = (start("worker", address, "--nthreads=1", "--no-nanny", f"--name={name}") for name in "ab")
+        client = stack.enter_context(Client(address, timeout=120, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        [place] = [at for at, worker in client.scheduler_info()["workers"].items() if worker["name"] == "a"]
+
+        project = Project(tmp_path / "project", cluster=address)
+        running = thread.submit(project.annotate, clips, method="paper")
+        wait_for(lambda: running.done() or client.processing()[place])
+        assert not running.done(), running.result()
+        doomed.kill()
+        report = running.result(timeout=240)
+        ran = client.run(lambda: {"tubegraph.graphstore.edges", "tubegraph.solver.classes"} <= sys.modules.keys())
+    assert len(report.decoded) == 5 and list(ran.values()) == [True]
+    assert written(project) == written(undisturbed)
+
+
+def test_a_missing_scheduler_is_named(project, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    address = f"tcp://127.0.0.1:{free_port()}"
+    with pytest.raises(TubegraphError, match=f"No Dask scheduler answers at {address}"):
+        Project(project.folder, cluster=address).solve()
