@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from tubegraph.core.arrays import Floats
 
@@ -19,7 +19,7 @@ def l1_distances(videos: Sequence[Floats], negatives: Floats) -> list[Floats]:
 
     Negatives are proposals from videos of other classes.
     """
-    return [np.asarray(cv2.batchDistance(rows, negatives, -1, normType=cv2.NORM_L1)[0]) for rows in videos]
+    return [cdist(histograms, negatives, "cityblock") for histograms in videos]
 
 
 def negative_mining(distances: Sequence[Floats]) -> list[int]:

@@ -19,7 +19,7 @@ DTW_BAND = 0.1
 
 
 class PaperMatcher:
-    """Weighs an edge by η η′ (Θ + Γ + Π)."""
+    """Weighs an edge by Θ + Γ + Π, times the η of both its tubes."""
 
     key = "paper-1"
     terms = ("global_similarity", "fine_grain", "shape", "eta")
@@ -54,7 +54,7 @@ def similarities(a: Mapping[str, Floats], b: Mapping[str, Floats]) -> dict[str, 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def chi_squared(a: Floats, b: Floats) -> Floats:
-    """Σ (h − h′)² / (h + h′) between each row of `a` and each of `b`."""
+    """Σ (g − h)² / (g + h) between each row of `a` and each of `b`."""
     result = np.empty((len(a), len(b)), np.float32)
     for m in range(len(a)):
         for n in range(len(b)):
