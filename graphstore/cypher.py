@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     |\$?(?:(?:`[^`]*`)+|\w+)|.""",
     re.DOTALL | re.VERBOSE,
 )
-_OPENINGS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "EXPLAIN", "PROFILE", "CREATE", "MERGE"}
+_OPENINGS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "CREATE", "MERGE"}
 _CLAUSES = _OPENINGS | {"WHERE", "SET", "DELETE", "REMOVE", "FOREACH", "UNION", "USING"}
 
 
@@ -40,7 +40,8 @@ def one_query(cypher: str) -> str:
     tokens = _tokens(cypher)
     while tokens and tokens[-1].word == ";":
         tokens.pop()
-    if not tokens or tokens[0].word not in _OPENINGS:
+    opening = next((token.word for token in tokens if token.word not in ("EXPLAIN", "PROFILE")), "")
+    if opening not in _OPENINGS:
         raise UsageError("A Cypher query starts with MATCH, WITH, UNWIND, CALL or RETURN")
     if any(token.word == ";" for token in tokens):
         raise UsageError("Give one Cypher statement at a time")

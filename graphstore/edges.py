@@ -45,7 +45,8 @@ def compare_pairs(
             keep &= (
                 _best_in_rows(weight, b.proposals.scores, best) | _best_in_rows(weight.T, a.proposals.scores, best).T
             )
-        found.append(Edges(*np.nonzero(keep), {name: matrix[keep] for name, matrix in values.items()}))
+        sources, targets = np.nonzero(keep)
+        found.append(Edges(sources, targets, {name: matrix[keep] for name, matrix in values.items()}))
     return found
 
 

@@ -80,7 +80,7 @@ class EmbeddedStore(GraphStore):
         connection = ladybug.Connection(database)
         if not _execute(connection, "CALL show_tables() RETURN name", {}).has_next():
             connection.execute(f"BEGIN TRANSACTION; {_SCHEMA}; COMMIT")
-        known = {row[0] for row in _execute(connection, "CALL table_info('SIMILAR') RETURN name", {}).get_all()}
+        known = {name for (name,) in _execute(connection, "CALL table_info('SIMILAR') RETURN name", {}).get_all()}
         for term in self._terms:
             if term not in known:
                 connection.execute(f"ALTER TABLE SIMILAR ADD `{term}` FLOAT")

@@ -36,16 +36,11 @@ def update_class(
         map: May run on other processes, and keeps order.
         advance: Is told how many pairs of videos are done, and of how many.
     """
-    stored, compared = store.members(label), store.comparisons(label)
-    numbered = {member.number: member for member in stored.values()}
-    stale = {video for video, member in stored.items() if members.get(video) != member.key}
+    stored = store.members(label)
+    stale = {video for video, member in stored.items() if members.get(video) != member.key} | store.damaged(label)
     store.set_complete(label, False)
-
-    dropped = [pair for pair in compared if any(numbered[number].video in stale for number in pair)]
-    _unlink(store, label, [(numbered[a], numbered[b]) for a, b in dropped])
-    for pair in dropped:
-        del compared[pair]
-    for videos in _batches(sorted(stale), lambda video: stored[video].proposals ** 2 + 1, store.batch_edges):
+    most_edges = max((member.proposals for member in stored.values()), default=1) ** 2 * budget.videos
+    for videos in _batches(sorted(stale), lambda _: most_edges, store.batch_edges):
         store.remove_members(label, videos)
     if not members:
         store.remove_action(label)
@@ -64,8 +59,11 @@ def update_class(
     wanted = {
         (ordered[a].number, ordered[b].number): (ordered[a], ordered[b]) for a, b in choose_pairs(ordered, budget)
     }
+    compared, numbered = store.comparisons(label), {member.number: member for member in ordered}
     dropped = [pair for pair, made_by in compared.items() if made_by != rule or pair not in wanted]
-    _unlink(store, label, [(numbered[a], numbered[b]) for a, b in dropped])
+    pairs = [(numbered[a], numbered[b]) for a, b in dropped]
+    for unlinked in _batches(pairs, lambda pair: pair[0].proposals * pair[1].proposals, store.batch_edges):
+        store.remove_comparisons(label, unlinked)
     missing = [pair for numbers, pair in wanted.items() if compared.get(numbers) != rule]
 
     def comparisons() -> Iterator[Comparison]:
@@ -80,11 +78,6 @@ def update_class(
         store.add_comparisons(label, rule, linked)
     _note_look_alikes(store, label, ordered)
     store.set_complete(label, True)
-
-
-def _unlink(store: GraphStore, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
-    for batch in _batches(pairs, lambda pair: pair[0].proposals * pair[1].proposals, store.batch_edges):
-        store.remove_comparisons(label, batch)
 
 
 def _note_look_alikes(store: GraphStore, label: str, members: Sequence[Member]) -> None:

@@ -44,11 +44,16 @@ def choose_pairs(members: Sequence[Member], budget: Budget) -> list[tuple[int, i
     places = [place for place, member in enumerate(members) if member.proposals]
     if len(places) <= budget.videos:
         return [(a, b) for a, b in combinations(places, 2) if members[a].fingerprint != members[b].fingerprint]
+    # A video stands by its content, so that renaming it changes nothing. Copies stand apart from each other.
+    copies: Counter[str] = Counter()
+    seeds = {}
+    for place in places:
+        content = members[place].fingerprint
+        seeds[place] = f"{content} {copies[content]}"
+        copies[content] += 1
     near: dict[tuple[int, int], None] = {}
     for ring in range(budget.rings):
-        order = sorted(
-            places, key=lambda place: hashlib.sha256(f"{ring}{members[place].fingerprint}".encode()).digest()
-        )
+        order = sorted(places, key=lambda place: hashlib.sha256(f"{ring} {seeds[place]}".encode()).digest())
         for at, a in enumerate(order):
             for step in range(1, budget.reach + 1):
                 b = order[(at + step) % len(order)]

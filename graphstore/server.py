@@ -204,7 +204,7 @@ def _create_edges(kind: str, names: Sequence[str]) -> str:
 
 
 def _row(record: neo4j.Record) -> Row:
-    return {name: _plain(value) for name, value in record.items()}
+    return {name: _plain(value) for name, value in dict(record).items()}
 
 
 def _plain(value: Any) -> Any:

@@ -105,9 +105,20 @@ class GraphStore(ABC):
         return sorted(row["name"] for row in self._read("MATCH (a:Action) RETURN a.name AS name", {}))
 
     def is_current(self, label: str) -> bool:
-        """Whether the class is in the graph and its last update came to an end."""
+        """Whether the class is in the graph, its last update came to an end, and no node was deleted since."""
         rows = self._read("MATCH (a:Action {name: $label}) RETURN a.complete AS complete", {"label": label})
-        return any(row["complete"] for row in rows)
+        return any(row["complete"] for row in rows) and not self.damaged(label)
+
+    def damaged(self, label: str) -> set[str]:
+        """The videos that lost a node to someone's own Cypher. A gap would shift the places of their proposals."""
+        expected, found = (
+            {(row["video"], row["n"]) for row in self._read(cypher, {"label": label}) if row["n"]}
+            for cypher in (
+                "MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) RETURN v.id AS video, s.proposals AS n",
+                "MATCH (p:Proposal {label: $label}) RETURN p.video AS video, count(*) AS n",
+            )
+        )
+        return {video for video, _ in expected ^ found}
 
     def read_class(self, label: str) -> ClassGraph:
         from scipy.sparse import csr_array
@@ -207,15 +218,15 @@ class GraphStore(ABC):
         """Delete the SIMILAR and COMPARED edges between each pair."""
 
     def remove_members(self, label: str, videos: Sequence[str]) -> None:
-        """Delete members whose comparisons are gone, and their videos unless another class has them."""
+        """Delete members with all their edges, and their videos unless another class has them."""
         named = {"videos": list(videos)}
         both = {"label": label, **named}
         self._write(
             ("MATCH (p:Proposal {label: $label}) WHERE p.video IN $videos DETACH DELETE p", both),
-            (
-                """MATCH (a:Video)-[l:LOOKS_LIKE {label: $label}]->(b:Video)
-                WHERE a.id IN $videos OR b.id IN $videos DELETE l""",
-                both,
+            *(
+                (f"MATCH {pattern} WHERE v.id IN $videos AND e.label = $label DELETE e", both)
+                for kind in ("COMPARED", "LOOKS_LIKE")
+                for pattern in (f"(v:Video)-[e:{kind}]->(:Video)", f"(v:Video)<-[e:{kind}]-(:Video)")
             ),
             ("MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) WHERE v.id IN $videos DELETE s", both),
             (

@@ -107,9 +107,9 @@ def test_neo4j_going_away_mid_write(neo4j_address, tmp_path, monkeypatch, whole,
     monkeypatch.setattr(server, "RETRY_SECONDS", 0)
     with opened(neo4j_address, tmp_path) as store:
         link(store, BEFORE, budget=TIGHT)
-    with relay(neo4j_address, allowed) as address, opened(address, tmp_path) as store:
-        with pytest.raises(TubegraphError, match="Cannot reach Neo4j"):
-            link(store, AFTER, budget=TIGHT)
+    failing = pytest.raises(TubegraphError, match="Cannot reach Neo4j")
+    with relay(neo4j_address, allowed) as address, opened(address, tmp_path) as store, failing:
+        link(store, AFTER, budget=TIGHT)
     with opened(neo4j_address, tmp_path) as store:
         assert not store.is_current("Act")
     assert_recovers(neo4j_address, tmp_path, whole)

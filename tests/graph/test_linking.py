@@ -131,6 +131,16 @@ def test_clear_leaves_a_store_that_can_be_filled_again(store):
     assert contents(store.read_class("Act")) == before
 
 
+@pytest.mark.parametrize("node", ["Proposal {id: 'Act/0001.mp4#2@Act'}", "Video {id: 'Act/0001.mp4'}", "Action"])
+def test_a_node_deleted_by_hand_is_noticed_and_restored(store, node):
+    link(store, synthetic.records(3))
+    before = contents(store.read_class("Act")), store.counts()
+    store.query(f"MATCH (n:{node}) DETACH DELETE n", {}, write=True)
+    assert not store.is_current("Act")
+    link(store, synthetic.records(3))
+    assert (contents(store.read_class("Act")), store.counts()) == before
+
+
 NAMES = ["007", "NA", "[1, 2]", "{a: 1}", 'it\'s "x"', "`) DETACH DELETE n //", "$label", "é/猫 🎾", "a\\b\n", "true"]
 NAMES += ["123e4567-e89b-12d3-a456-426614174000", '{"a": 1}', "2024-01-01", "x#0@y"]
 

@@ -1,6 +1,7 @@
 """The bounds on edges."""
 
 from collections import Counter
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -41,6 +42,12 @@ def test_links_reach_beyond_cuts_of_the_same_footage():
 def test_videos_of_one_fixed_camera_are_still_linked():
     counts = partners(choose_pairs(members(100, 1), Budget()))
     assert len(counts) == 100 and min(counts.values()) >= 8
+
+
+def test_many_copies_of_a_video_all_have_partners_but_not_each_other():
+    videos = members(100, 100)
+    pairs = choose_pairs([replace(video, fingerprint="same") for video in videos[:30]] + videos[30:], Budget())
+    assert len(partners(pairs)) == 100 and all(b >= 30 for _, b in pairs)
 
 
 def test_each_look_alike_names_another_cut_of_its_footage():

@@ -15,7 +15,8 @@ from tubegraph import queries
 from tubegraph.core.errors import TubegraphError, UsageError
 
 STRANGERS = """CREATE (v:Video:Theirs {id: 'Act/0000.mp4'})-[:SHOWS]->(:Action:Theirs {name: 'Act'}),
-    (:Proposal:Theirs {label: 'Act', video: 'Act/0000.mp4', selected: true})-[:SIMILAR]->(:Proposal:Theirs)-[:IN]->(v)"""
+    (:Proposal:Theirs {label: 'Act', video: 'Act/0000.mp4', selected: true})
+    -[:SIMILAR]->(:Proposal:Theirs)-[:IN]->(v)"""
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +101,7 @@ def test_a_named_query_runs_as_pasted_into_neo4j(neo4j_address, driver, tmp_path
 def test_a_transaction_that_is_retried_writes_once(neo4j_address, tmp_path, monkeypatch):
     with opened(neo4j_address, tmp_path) as store, opened(None, tmp_path) as reference:
         write = store._write
-        monkeypatch.setattr(store, "_write", lambda *statements: write(*statements) and [] or write(*statements))
+        monkeypatch.setattr(store, "_write", lambda *statements: [write(*statements), write(*statements)][-1])
         for videos in (4, 3):
             records = {video: synthetic.record(video, footage="one") for video in synthetic.video_ids(videos)}
             for each in (store, reference):
