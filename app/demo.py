@@ -14,7 +14,7 @@ from tubegraph.project import Project
 
 CLIPS = "demo-clips"
 _RATE = 25
-_VIDEOS = {f"{action}/{action}_{take}.mp4": action for action in ACTIONS for take in (1, 2, 3)}
+_VIDEOS = {f"{action}/take_{take}.mp4": action for action in ACTIONS for take in (1, 2, 3)}
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Outcome:
     """
     Attributes:
         overlaps: By video id, how well the most confident tube overlaps the drawn actor.
-        rendered: The clips with their boxes, and the contact sheets.
+        rendered: The contact sheets, and the folders of clips with their boxes.
     """
 
     overlaps: dict[str, float]

@@ -68,7 +68,8 @@ def scene(action: str, random: np.random.Generator) -> Iterator[tuple[Pixels, Fl
     pan, start = random.uniform(-0.45, 0.45), random.uniform(-4, 4)
     for frame in range(FRAMES):
         shift = pan * (frame - FRAMES / 2)
-        picture = np.array(cv2.getRectSubPix(park, (WIDTH, HEIGHT), (WIDTH / 2 + _PAN_ROOM - shift, (HEIGHT - 1) / 2)))
+        middle = (WIDTH / 2 + _PAN_ROOM - shift, (HEIGHT - 1) / 2)
+        picture = np.asarray(cv2.getRectSubPix(park, (WIDTH, HEIGHT), middle), np.uint8)
         body, wing = bird + np.array([2.5 * frame, 0]), 7 * np.sin(frame * 0.7)
         _stroke(picture, body + np.array([(-12, wing), (0, 0), (12, wing)]), 2, _DARK)
         bounce = np.array([ball + shift, 255 - 60 * abs(np.sin((frame + start) * 0.16))])

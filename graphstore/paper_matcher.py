@@ -33,7 +33,8 @@ class PaperMatcher:
 def length_prior(record: Record) -> Floats:
     """η: 1 for a tube as long as its video, and less for a shorter one."""
     lengths = np.array([len(tube) for tube in record.proposals.tubes], np.float32)
-    return np.exp(-(record.info.frames - lengths) / lengths)
+    prior: Floats = np.exp(-(record.info.frames - lengths) / lengths)
+    return prior
 
 
 def similarities(a: Mapping[str, Floats], b: Mapping[str, Floats]) -> dict[str, Floats]:
@@ -42,7 +43,7 @@ def similarities(a: Mapping[str, Floats], b: Mapping[str, Floats]) -> dict[str, 
     def both(name: str) -> tuple[Floats, Floats]:
         return np.ascontiguousarray(a[name], np.float32), np.ascontiguousarray(b[name], np.float32)
 
-    has_tracks = np.outer(*(words.any(axis=1) for words in both("words_traj")))
+    has_tracks = np.outer(*(words.sum(axis=1) > 0 for words in both("words_traj")))
     theta = [np.exp(-chi_squared(*both(f"words_{name}")) / GLOBAL_SCALE) for name in _DESCRIPTORS]
     gamma = [np.exp(-matching_cost(*both(f"regions_{name}")) / FINE_SCALE) for name in _DESCRIPTORS]
     return {

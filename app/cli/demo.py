@@ -20,7 +20,7 @@ def demo(project: ProjectOption = DEMO_FOLDER) -> None:
 
     outcome = run_demo(open_project(project))
     print_rows([{"video": video, "overlap with the actor": round(iou, 2)} for video, iou in outcome.overlaps.items()])
-    print("\nThe clips with their boxes, and a contact sheet of each class:")
+    print("\nA contact sheet of each class, and its clips with their boxes:")
     for path in outcome.rendered:
         print(printable(f"  {path}"))
     print()

@@ -17,7 +17,7 @@ from tubegraph.ingest.paper.tracks import STEPS, Tracks
 CELL = 8  # Pixels on each side of a cell of the map.
 _TOP_LABEL = 50
 _LABELS = np.arange(0, _TOP_LABEL + 1, 2, dtype=np.float32)
-_DATA_WEIGHT = 0.6
+_DATA_WEIGHT = 2.4  # More than the paper's 0.15, because one cell holds the evidence of many pixels.
 _CHUNK = 50
 _CHUNK_OVERLAP = 2
 

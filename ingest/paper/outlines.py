@@ -71,7 +71,7 @@ def _boxes(sums: Floats, scale: float) -> Floats:
 def _held(boxes: Floats, present: Flags) -> Floats:
     """On frames without a point, the last box before, or else the first box."""
     latest = np.maximum.accumulate(present * np.arange(present.shape[1]), axis=1)
-    return boxes[np.arange(len(boxes))[:, None], np.maximum(latest, present.argmax(axis=1)[:, None])]
+    return np.take_along_axis(boxes, np.maximum(latest, present.argmax(axis=1)[:, None])[..., None], axis=1)
 
 
 @njit(cache=True)

@@ -37,12 +37,13 @@ def exemplars(omega: Floats, overlap: Floats, count: int) -> Ints:
     """Greedily maximise Σᵢ log max(λ, maxⱼ Ωᵢ·IoUᵢⱼ) − β Σ IoU between exemplars j, until there are `count`.
 
     The paper tunes the price φ of an exemplar until there are enough; stopping at `count` is the same.
+    The first exemplar is the proposal of the highest Ω, which must not be lost.
     """
     benefit = np.log(np.maximum(omega[:, None].astype(np.float32) * overlap, BACKGROUND) / BACKGROUND)
     gains = benefit.sum(axis=0, dtype=np.float64)
-    chosen = []
+    chosen: list[int] = []
     for _ in range(count):
-        best = int(gains.argmax())
+        best = int((gains if chosen else omega).argmax())
         chosen.append(best)
         # What the new exemplar gives to a proposal, no other can give to it any more.
         served = np.flatnonzero(benefit[:, best] > 0)

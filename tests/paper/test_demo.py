@@ -12,7 +12,7 @@ def test_the_demo_finds_every_actor_and_stores_each_term(tmp_path):
     project = Project(tmp_path / "demo", workers=1)
     outcome = run_demo(project)
     assert len(outcome.overlaps) == 9 and min(outcome.overlaps.values()) > 0.4
-    assert sum(path.suffix == ".mp4" and path.stat().st_size > 0 for path in outcome.rendered) == 9
+    assert len([clip for folder in outcome.rendered for clip in folder.glob("*.mp4")]) == 9
     (edge,) = project.query(
         "MATCH ()-[e:SIMILAR]->() "
         "RETURN e.weight AS weight, e.eta * (e.global_similarity + e.fine_grain + e.shape) AS terms LIMIT 1"

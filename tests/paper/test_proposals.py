@@ -83,7 +83,8 @@ def test_each_exemplar_is_the_one_that_raises_the_objective_most(seed):
         return explained - 0.001 * sum(overlap[pair] for pair in combinations(chosen, 2))
 
     chosen = subset.exemplars(omega, overlap, 8).tolist()
-    for count in range(8):
+    assert chosen[0] == omega.argmax()
+    for count in range(1, 8):
         best = max(objective([*chosen[:count], other]) for other in range(25) if other not in chosen[:count])
         assert objective(chosen[: count + 1]) == pytest.approx(best, abs=1e-4)
 
