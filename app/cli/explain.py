@@ -49,12 +49,14 @@ def _remarks(found: Explanation, part: ClassExplanation) -> Iterator[str]:
         return
     if part.out_of_date:
         yield "Out of date: what follows is from the last solve; run `tubegraph solve`."
-    if part.flagged:
+    if part.flagged and found.pinned and not part.out_of_date:
+        yield "Flagged: a part of your correction fits no proposal, and gave no tube; give it boxes."
+    elif part.flagged:
         yield "Flagged: nothing in this video fits its class, so its label may be wrong."
     if part.tubes:
         return
     if found.pinned and not part.out_of_date:
-        yield "No tube: your correction gives none for this class."
+        yield "No tube: your correction gives none in this class."
     elif found.proposals:
         yield "No tube: no proposal was chosen."
     else:

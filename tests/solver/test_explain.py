@@ -118,6 +118,14 @@ def test_a_video_pinned_as_empty_is_nobodys_match(project):
     assert {match.video for match in project.explain(WALKS[1]).classes[0].tubes[0].matches} == set(WALKS[2:])
 
 
+def test_a_pinned_span_with_no_actor_to_follow_does_not_blame_the_label(project):
+    pin(project, EMPTY, [{"span": [2, 9]}])
+    project.solve()
+    text = printed(project, EMPTY)
+    assert "Flagged: a part of your correction fits no proposal" in text
+    assert "label may be wrong" not in text
+
+
 def test_a_flagged_video(solved, monkeypatch):
     verdicts = {video: replace(it, flagged=video == FIRST) for video, it in solved.verdicts("[b]Walk").items()}
     monkeypatch.setattr(Project, "verdicts", lambda *_: verdicts)
