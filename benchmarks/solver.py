@@ -51,19 +51,17 @@ def timed(search: Callable[[Problem], Ints], problem: Problem) -> tuple[float, f
     return float(np.median(seconds)), value
 
 
-def against_the_clock(videos: int, proposals: int, problem: Problem) -> dict[str, object]:
+def against_the_clock(videos: int, proposals: int, problem: Problem) -> str:
     seconds, value = timed(best_clique, problem)
     swap_seconds, swap_value = timed(single_swaps, problem)
     rival_seconds, rival_value = race(problem, value, CAP)
     capped = "" if rival_value >= value - SLACK * abs(value) else "> "
-    return {
-        "size": f"{videos} × {proposals}",
-        "edges": problem.weights.nnz // 2,
-        "search": f"{value:.2f} in {seconds * 1000:.0f} ms",
-        "single swaps": f"{swap_value:.2f} in {swap_seconds * 1000:.0f} ms",
-        "toulbar2": f"{f'{rival_value:.2f}' if np.isfinite(rival_value) else 'none'} in {rival_seconds:.1f} s",
-        "ratio": f"{capped}{rival_seconds / seconds:.0f}",
-    }
+    rival = f"{rival_value:.2f}" if np.isfinite(rival_value) else "no choice"
+    return (
+        f"{videos} × {proposals}, {problem.weights.nnz // 2:,} edges: search {value:.2f} in {seconds * 1000:.0f} ms, "
+        f"single swaps {swap_value:.2f} in {swap_seconds * 1000:.0f} ms, toulbar2 {rival} in {rival_seconds:.1f} s; "
+        f"ratio {capped}{rival_seconds / seconds:.0f}"
+    )
 
 
 def main() -> None:
@@ -74,7 +72,8 @@ def main() -> None:
     arguments = parser.parse_args()
     random = np.random.default_rng(0)
     if arguments.part == "speed":
-        print_rows([against_the_clock(*size, large(*size, random)) for size in SIZES])
+        for size in SIZES:
+            print(against_the_clock(*size, large(*size, random)), flush=True)
         return
     graphs = []
     for project in map(Project, arguments.projects):
