@@ -255,9 +255,7 @@ class Project:
             # Our own renderings are not the user's videos.
             sources = [source for source in sources if not source.path.is_relative_to(self.folder)]
         with self._run(settings, create=True) as run:
-            updating.add(run, root, sources, refused)
-            if solve:
-                updating.solve(run)
+            (updating.annotate if solve else updating.add)(run, root, sources, refused)
             return run.report
 
     def _run(self, settings: dict[str, Any], create: bool = False) -> AbstractContextManager[Run]:

@@ -40,6 +40,13 @@ def remove(run: Run, videos: Sequence[str], missing: bool) -> None:
     _repairing(run, lambda: graphing.link(run))
 
 
+def annotate(run: Run, root: Path, sources: Sequence[Source], refused: Mapping[str, str]) -> None:
+    add(run, root, sources, refused)
+    from tubegraph import solving
+
+    _repairing(run, lambda: solving.solve(run))
+
+
 def solve(run: Run, classes: Sequence[str] = (), matching: bool = True, afresh: bool = False) -> None:
     """With `afresh`, skipped files get another try, and the graph is made again from the HDF5 files."""
     from tubegraph import solving

@@ -60,19 +60,25 @@ def write_video(project, path, number, seeds, playable):
     write_record(record_path(project.folder, entry._replace(fingerprint=record.fingerprint).record), record, {})
 
 
-def steps(project, folder, size, seeds, class_size):
+def building(project, folder, size, seeds, class_size):
     """Make the collection, then yield each step's name, arguments and Python call in turn."""
     videos = folder / "videos"
     for number in range(size):
         path = videos / f"Class{number // class_size:03}" / f"{number}.avi"
         write_video(project, path, number, seeds, playable=number < class_size)
-    first, extra = "Class000/0.avi", "Class000/extra.avi"
     yield "add, all new", ["add", videos], lambda: project.add(videos)
     yield "solve, all", ["solve"], project.solve
+
+
+def using(project, folder, size, seeds):
+    """The steps that leave the project as they found it."""
+    videos = folder / "videos"
+    first, extra = "Class000/0.avi", "Class000/extra.avi"
     yield "annotate, nothing new", ["annotate", videos], lambda: project.annotate(videos)
     write_video(project, videos / extra, size, seeds, playable=True)
     yield "annotate, one new", ["annotate", videos], lambda: project.annotate(videos)
     yield "remove one", ["remove", extra], lambda: project.remove(extra)
+    (videos / extra).unlink()
     pins = folder / "pins.json"
     pins.write_text(json.dumps({first: {"tubes": [{"boxes": [[0, 10, 10, 60, 90], [1, 10, 10, 60, 90]]}]}}))
     yield "pin one", ["pin", pins], lambda: project.pin(pins)
@@ -103,20 +109,26 @@ def process(*command):
     return lambda: subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
 
 
-def measure(way, size, seeds, options):
+def measure(size, seeds, options):
+    """The seconds of each step, by its name and way. A project is built once, by Python calls."""
     with tempfile.TemporaryDirectory() as scratch:
-        project = Project(Path(scratch, "project"), workers=options.workers)
+        folder = Path(scratch)
+        project = Project(folder / "project", workers=options.workers)
         project.configure(graph=options.graph)
         times = {}
-        for name, arguments, call in steps(project, Path(scratch), size, seeds, options.class_size):
-            if name in options.skip:
-                continue
-            if options.workers and arguments[0] in ("add", "solve", "annotate", "remove", "rebuild"):
-                arguments = [*arguments, f"--workers={options.workers}"]
-            command = process(*TUBEGRAPH, *arguments, "--project", project.folder)
-            times[name] = timed(CLOCKS[options.clock], command if way == "command" else call)
-            print(f"{way}, {size}, {name}: {times[name]:.3f} s", file=sys.stderr)
-        if way == "command":
+        for way, steps in [
+            ("call", building(project, folder, size, seeds, options.class_size)),
+            *((way, using(project, folder, size, seeds)) for way in options.ways),
+        ]:
+            for name, arguments, call in steps:
+                if name in options.skip:
+                    continue
+                if options.workers and arguments[0] in ("solve", "annotate", "remove", "rebuild"):
+                    arguments = [*arguments, f"--workers={options.workers}"]
+                command = process(*TUBEGRAPH, *arguments, "--project", project.folder)
+                times[name, way] = timed(CLOCKS[options.clock], command if way == "command" else call)
+                print(f"{size}, {name}, {way}: {times[name, way]:.3f} s", file=sys.stderr)
+        if "command" in options.ways:
             start_up(project, size, CLOCKS[options.clock])
         with open_store(project.settings.graph, project.folder, Manifest.read(project.folder).id, ()) as store:
             counts = store.counts()
@@ -145,7 +157,7 @@ def main():
     parser.add_argument("videos", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[30, 300, 3000])
     parser.add_argument("--class-size", type=int, default=30)
-    parser.add_argument("--ways", nargs="+", choices=["command", "call"], default=["command", "call"])
+    parser.add_argument("--ways", nargs="+", choices=["command", "call"], default=["call", "command"])
     parser.add_argument("--skip", nargs="+", default=[], metavar="STEP", help="steps to leave out, such as rebuild")
     parser.add_argument("--graph", default="embedded")
     parser.add_argument("--workers", type=int)
@@ -154,16 +166,15 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         seeds = seeds_of(options.videos, options.cache or Path(scratch))
-        for way in options.ways:
-            if way == "call":
-                measure(way, SEEDS, seeds, options)  # Imports happen once, and belong to no size.
-            columns = [measure(way, size, seeds, options) for size in options.sizes]
-            print(f"\n| Seconds a {way} | {' | '.join(map(str, options.sizes))} | Worst growth |")
-            print("|---" * (len(columns) + 2) + "|")
-            for name in columns[0]:
-                row = [column[name] for column in columns]
-                growth = max((after / before for before, after in pairwise(row)), default=1)
-                print(f"| {name} | {' | '.join(f'{seconds:.3g}' for seconds in row)} | {growth:.1f}x |")
+        # Imports happen once in a Python process, and belong to no size.
+        measure(SEEDS, seeds, argparse.Namespace(**vars(options) | {"ways": ["call"]}))
+        columns = [measure(size, seeds, options) for size in options.sizes]
+    print(f"\n| Step | Way | {' | '.join(map(str, options.sizes))} | Worst growth |")
+    print("|---" * (len(columns) + 3) + "|")
+    for name, way in columns[0]:
+        row = [column[name, way] for column in columns]
+        growth = max((after / before for before, after in pairwise(row)), default=1)
+        print(f"| {name} | {way} | {' | '.join(f'{seconds:.3g}' for seconds in row)} | {growth:.1f}x |")
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@ import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from tubegraph.core.annotations import info_from_json, info_to_json
 from tubegraph.core.errors import TubegraphError
@@ -58,9 +60,10 @@ def read_record(path: Path) -> Record:
             if header["format"] > FORMAT:
                 raise TubegraphError(f"{path} was written by a newer Tubegraph; upgrade to read it")
             look, scores, lengths, frames, boxes = (
-                file[name][()] for name in ("look", "scores", "lengths", "frames", "boxes")
+                _array(file.id, name) for name in (b"look", b"scores", b"lengths", b"frames", b"boxes")
             )
-            descriptors = {name: values[()] for name, values in file["descriptors"].items()}
+            group = file["descriptors"].id
+            descriptors = {name.decode(): _array(group, name) for name in group}
     except PermissionError:
         raise
     except (OSError, KeyError, ValueError, RuntimeError) as error:
@@ -69,3 +72,11 @@ def read_record(path: Path) -> Record:
     ends = np.cumsum(lengths).tolist()
     tubes = [Tube(frames[start:end], boxes[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
     return Record(header["fingerprint"], info_from_json(header["info"]), look, Proposals(tubes, scores, descriptors))
+
+
+def _array(group: Any, name: bytes) -> NDArray[Any]:
+    """Through h5py's low-level interface, which halves the time for small datasets."""
+    dataset = h5py.h5d.open(group, name)
+    values = np.empty(dataset.shape, dataset.dtype)
+    dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+    return values
