@@ -15,7 +15,7 @@ const kbd = (key) => h("kbd", {}, SHOWN[key] ?? (key.length === 1 ? key.toUpperC
 export function install(groups) {
   const active = () => groups.filter((group) => group.active()).flatMap((group) => Object.entries(group.commands));
   const named = (name) => active().find(([own]) => own === name)?.[1];
-  const usable = (command) => Boolean(command && (command.enabled?.() ?? true));
+  const usable = (command) => Boolean(command && (!command.enabled || command.enabled()));
   const buttons = [...document.querySelectorAll("[data-command]")];
 
   addEventListener("keydown", (event) => {

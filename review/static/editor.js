@@ -10,7 +10,7 @@ import { drawBoxes, watchStage } from "./stage.js";
 import { drawLanes, drawPlayhead, drawRuler, watchTimeline } from "./timeline.js";
 import * as tubes from "./tubes.js";
 
-const HINT = "Drag a box to move it, or draw one around someone else.";
+const HINT = "Drag a box to move its tube. Draw around someone else to follow them instead, or with Shift, as well.";
 const DRAFT_HINT = "Draw a box, or use the arrows (with Shift to resize) and Enter.";
 
 export class Editor {
@@ -210,7 +210,7 @@ export class Editor {
     if (!video) return;
     drawBoxes(this);
     drawPlayhead(this);
-    $("counter").textContent = `Frame ${player.frame} of 0–${video.frames - 1}`;
+    $("counter").textContent = `Frame ${player.frame} / ${video.frames - 1}`;
     $("play").firstChild.textContent = player.playing ? "Pause" : "Play";
     $("hint").textContent = draft ? DRAFT_HINT : HINT;
   }

@@ -126,7 +126,11 @@ def test_editing_with_the_pointer(page, project):
     page.get_by_title(A).click()
     expect(page.locator("#name")).to_have_text(A)
     edit(page, "Delete")
+    expect(page.get_by_role("button", name="Accept")).to_be_disabled()
     go_to(page, 10)
+    shown = page.evaluate("Array.from(picture.getContext('2d').getImageData(0, 0, 160, 120).data)")
+    errors = [np.abs(np.reshape(shown, (120, 160, 4))[..., :3] - frame.rgb()).mean() for frame in project.open_video(A)]
+    assert np.argmin(errors) == 10
     drawn = FIGURE.boxes[10] / [160, 120, 160, 120]
     drag(page, "#stage", drawn[:2], drawn[2:])
     assert pinned(project)[0].overlap(FIGURE) > 0.95, "one box follows the figure through the video"
