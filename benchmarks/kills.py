@@ -13,7 +13,6 @@ import shutil
 import sys
 import tempfile
 import time
-from collections import Counter
 from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
@@ -103,7 +102,7 @@ def main():
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["__main__", *(f"tubegraph.{module}" for module in PRELOADED)])
     chance = random.Random(options.seed)
-    kills, recovered = Counter(), Counter()
+    recovered = 0
 
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -121,17 +120,13 @@ def main():
                     break
                 lengths[stage] = length
                 discard(project)
-            kills[stage] += 1
-            if recovers(project, videos, expected):
-                recovered[stage] += 1
-            else:
-                print(f"Different after a kill {moment:.3f} s into {stage}")
+            same = recovers(project, videos, expected)
+            recovered += same
+            print(f"Killed {moment:.3f} s into {stage}: {'the same' if same else 'DIFFERENT'}", flush=True)
             discard(project)
 
-    for stage, count in kills.items():
-        print(f"{stage}: {recovered[stage]}/{count}, within {lengths[stage]:.1f} s")
-    print(f"{recovered.total()} of {kills.total()} kills were followed by the undisturbed annotations and graph")
-    sys.exit(recovered != kills)
+    print(f"{recovered} of {options.kills} kills were followed by the undisturbed annotations and graph")
+    sys.exit(recovered != options.kills)
 
 
 if __name__ == "__main__":
