@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from tubegraph.core.records import Record
 
 RECORDS = "records"
+# Linking asks for the same few videos again and again, and reading one costs more than comparing two.
+RECENT = 32
 
 
 def record_path(folder: Path, name: str) -> Path:
@@ -29,6 +32,12 @@ class Loader:
     names: Mapping[str, str]
 
     def __call__(self, video: str) -> Record:
-        from tubegraph.ingest.hdf5 import read_record
+        path = record_path(self.folder, self.names[video])
+        return _read(path, path.stat().st_mtime_ns if path.exists() else None)
 
-        return read_record(record_path(self.folder, self.names[video]))
+
+@lru_cache(RECENT)
+def _read(path: Path, _written: int | None) -> Record:
+    from tubegraph.ingest.hdf5 import read_record
+
+    return read_record(path)

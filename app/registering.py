@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tubegraph.catalog import Entry
 from tubegraph.ingest.sources import Source, fingerprint, stamp
-from tubegraph.pinning import _editing
+from tubegraph.pinning import move_pins
 from tubegraph.run import Run
 from tubegraph.status import REFUSED, pin_entries
 
@@ -116,9 +116,7 @@ def _follow_moves(run: Run, entries: Sequence[Entry], known: Mapping[str, Entry]
             moves[origin.id] = entry.id
             now[entry.id] = _continuing(entry, origin)
     if moves:
-        if moves.keys() & pin_entries(run.folder).keys():
-            with _editing(run.folder) as pins:
-                pins.update({new: pins.pop(old) for old, new in moves.items() if old in pins})
+        move_pins(run.folder, moves)
         run.catalog.save([now[video] for video in moves.values() if now[video].recipe], dropping=moves)
     return list(now.values())
 

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -111,6 +112,8 @@ class LocalWorkers(Workers):
         # Unlike multiprocessing, loky does not run the user's script again in each worker.
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+        # loky replaces a worker whose memory has grown, which is welcome and needs no warning.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         idle = next((executor for executor, last in self._executors.items() if last.done()), None)
         executor = idle or ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD)
         try:

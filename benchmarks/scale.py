@@ -9,6 +9,7 @@ and scores, so the times are those of everything past decoding. Only the first c
 import argparse
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -134,7 +135,8 @@ def measure(size, seeds, options):
             counts = store.counts()
             parts = {part.name: _bytes(part) // size for part in project.folder.iterdir() if _bytes(part) > 10 * size}
             store.clear()
-        print(f"{size} videos: {counts}; bytes a video: {parts}")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        print(f"{size} videos: {counts}; bytes a video: {parts}; peak of this process: {peak} MB")
     return times
 
 

@@ -51,7 +51,7 @@ def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed
 
     with ExitStack() as stack:
         thread = stack.enter_context(ThreadPoolExecutor(1))
-        start("scheduler", f"--port={port}")
+        scheduler = start("scheduler", f"--port={port}")
         doomed, _ = (start("worker", address, "--nthreads=1", "--no-nanny", f"--name={name}") for name in "ab")
         client = stack.enter_context(Client(address, timeout=120, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
@@ -64,6 +64,15 @@ def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed
         doomed.kill()
         report = running.result(timeout=240)
         ran = client.run(lambda: {"tubegraph.graphstore.edges", "tubegraph.solver.classes"} <= sys.modules.keys())
+
+        with closing(cluster.ClusterWorkers(address, tmp_path)) as pool, pytest.raises(TubegraphError, match="shared"):
+            list(pool.map(abs, [1]))
+        with closing(cluster.ClusterWorkers(address, project.folder)) as pool:
+            naps = pool.map(time.sleep, [0, 600])
+            next(naps)
+            scheduler.kill()
+            with pytest.raises(TubegraphError, match="Lost the Dask scheduler"):
+                thread.submit(next, naps).result(timeout=120)
     assert len(report.decoded) == 5 and list(ran.values()) == [True]
     assert written(project) == written(undisturbed)
 
