@@ -101,42 +101,42 @@ def test_output_stays_in_its_folder_and_names_stay_text(format, hostile):
         assert {node["label"] for _, node in graph.nodes(data=True) if "label" in node} == set(CLASSES)
 
 
-@pytest.fixture
-def plain(tmp_path):
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
     """A project inside its folder of videos."""
-    write_video(tmp_path, "run/a.mp4", 0)
-    project = Project(tmp_path / "videos" / "project", workers=1)
-    project.annotate(tmp_path / "videos", proposals=str(tmp_path / "tracks"))
+    folder = tmp_path_factory.mktemp("plain")
+    for name, seed in [("a", 0), ("copy", 0), ("other", 1)]:
+        write_video(folder, f"run/{name}.mp4", seed)
+    project = Project(folder / "videos" / "project", workers=1)
+    project.annotate(folder / "videos", proposals=str(folder / "tracks"))
     return project
 
 
-def test_a_project_and_its_output_are_not_taken_for_videos(plain, tmp_path):
+def test_a_project_and_its_output_are_not_taken_for_videos(plain):
+    videos, before = plain.folder.parent, plain.classes()
     plain.render()
-    plain.render(tmp_path / "videos" / "drawn")
-    plain.export("yolo", tmp_path / "videos" / "yolo")
-    report = plain.add(tmp_path / "videos")
-    assert (report.added, report.skipped, plain.classes()) == ([], {}, {"run": ["run/a.mp4"]})
+    plain.render(videos / "drawn")
+    plain.export("yolo", videos / "yolo")
+    report = plain.add(videos)
+    assert (report.added, report.skipped, plain.classes()) == ([], {}, before)
 
 
 def test_a_second_folder_does_not_overwrite_the_same_id(plain, tmp_path):
     before = plain.record("run/a.mp4").fingerprint
-    write_video(tmp_path / "other", "run/a.mp4", 1)
-    assert "another video of this id" in plain.add(tmp_path / "other" / "videos").skipped["run/a.mp4"]
+    write_video(tmp_path, "run/a.mp4", 2)
+    assert "another video of this id" in plain.add(tmp_path / "videos").skipped["run/a.mp4"]
     assert plain.record("run/a.mp4").fingerprint == before
 
 
-def test_a_copy_does_not_vouch_for_its_twin(plain, tmp_path):
-    write_video(tmp_path, "run/copy.mp4", 0)
-    write_video(tmp_path, "run/other.mp4", 1)
-    plain.add(tmp_path / "videos")
-    rows = plain.query("MATCH (a:Proposal)-[:SIMILAR]->(b:Proposal) RETURN a.video AS a, b.video AS b")
+def test_a_copy_does_not_vouch_for_its_twin(plain):
+    rows = plain.query("MATCH (a:Proposal)-[:SIMILAR]->(b:Proposal) RETURN a.video AS one, b.video AS other")
     pairs = {tuple(sorted(row.values())) for row in rows}
     assert pairs == {("run/a.mp4", "run/other.mp4"), ("run/copy.mp4", "run/other.mp4")}
 
 
 def test_a_bad_file_is_named_and_the_exit_status_is_3(plain, tmp_path):
-    (tmp_path / "videos" / "run" / "[red]empty.mp4").touch()
-    done = command("annotate", tmp_path / "videos", "--project", plain.folder, "--workers", "1")
+    (tmp_path / "[red]empty.mp4").touch()
+    done = command("add", tmp_path, "--label", "run", "--project", plain.folder, "--workers", "1")
     assert done.returncode == 3
-    assert "run/[red]empty.mp4: the file is empty" in done.stderr
-    assert "run/[red]empty.mp4" in command("status", "--project", plain.folder).stdout
+    assert "[red]empty.mp4: the file is empty" in done.stderr
+    assert "[red]empty.mp4" in command("status", "--project", plain.folder).stdout
