@@ -78,7 +78,7 @@ def _check_replaceable(out: Path) -> None:
     for name, stamp in _listing(out):
         if written.get(name) != stamp:
             cause = "has changed since it was written" if name in written else "was not written by Tubegraph"
-            raise UsageError(f"{out} holds {name}, which {cause}. Name a new folder, or delete this one yourself.")
+            raise UsageError(f"{out} holds {name}, which {cause}. Name a new folder.")
 
 
 def earlier_classes(out: Path) -> list[str]:
