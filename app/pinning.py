@@ -19,12 +19,10 @@ from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.pinfile import naming, read_entries, write_entries
 from tubegraph.core.pins import Pin
 from tubegraph.core.records import VideoInfo
-from tubegraph.manifest import Manifest
+from tubegraph.manifest import PINS, Manifest
 
 if TYPE_CHECKING:
     from tubegraph.project import Project
-
-PINS = "pins.json"
 
 
 def read_pins(folder: Path) -> dict[str, Pin]:

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 from tubegraph.catalog import CATALOG
 from tubegraph.core.corrections import Correction
-from tubegraph.pinning import PINS, read_corrections, replace_pin
+from tubegraph.manifest import PINS
+from tubegraph.pinning import read_corrections, replace_pin
 
 if TYPE_CHECKING:
     from tubegraph.project import Project
