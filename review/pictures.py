@@ -10,6 +10,7 @@ import numpy as np
 from cachetools import LRUCache
 from PIL import Image, ImageDraw
 
+from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
@@ -78,7 +79,7 @@ def preview(video: Video, info: VideoInfo, tubes: Sequence[Tube]) -> bytes:
         scale = np.tile(np.divide(image.size, (info.width, info.height)), 2)
         for place, tube in enumerate(tubes):
             for box in tube.boxes[tube.frames == frame.index]:
-                ImageDraw.Draw(image).rectangle((box * scale).tolist(), outline=COLOURS[place % len(COLOURS)], width=2)
+                _outline(image, box * scale, COLOURS[place % len(COLOURS)])
         images.append(image)
     if not images:
         raise _shortened()
@@ -90,6 +91,13 @@ def preview(video: Video, info: VideoInfo, tubes: Sequence[Tube]) -> bytes:
         encoded, "WEBP", save_all=True, append_images=images[1:], duration=milliseconds, quality=70, method=0, kmax=1
     )
     return encoded.getvalue()
+
+
+def _outline(image: Image.Image, box: Floats, colour: str) -> None:
+    """Edged in black, to stand out from sky and water."""
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((box + np.array([-1, -1, 1, 1])).tolist(), outline="black", width=5)
+    draw.rectangle(box.tolist(), outline=colour, width=3)
 
 
 def _image(frame: Frame, info: VideoInfo, longest_side: int) -> Image.Image:
