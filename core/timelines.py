@@ -23,7 +23,7 @@ class Timelines:
 
     Attributes:
         step: Frames in a step.
-        things: For each of the detector's classes, how often the video shows one.
+        things: For each of the detector's classes but people, how often the video shows one.
         track: For each proposal, the track that it lies on.
         middle: For each proposal, the step of its track that is its middle; -1 for a whole track.
         ends: For each track, where its rows end in `poses` and `energy`.
@@ -31,6 +31,7 @@ class Timelines:
         manner: For each track, which parts of the body move which way, of unit length.
         roaming: For each track, how fast the person or the camera travels, in body heights a second.
         sureness: For each track, the detector's mean belief that it is a person.
+        activity: For each track, how much it looks like the video's actor while it lasts; about 1 if it does.
         poses: For each step, how the body's motion differs from its usual.
         energy: For each step, how much the body moves.
     """
@@ -44,6 +45,7 @@ class Timelines:
     manner: Floats
     roaming: Floats
     sureness: Floats
+    activity: Floats
     poses: Floats
     energy: Floats
 

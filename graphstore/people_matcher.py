@@ -23,5 +23,5 @@ class PeopleMatcher:
         motion = np.where(whole, (mine.manner @ theirs.manner.T)[pairs], mine.windows() @ theirs.windows().T)
         appearance = (mine.appearance @ theirs.appearance.T)[pairs]
         scene = np.full(whole.shape, unit(np.sqrt(mine.things)) @ unit(np.sqrt(theirs.things)))
-        weight = np.where(whole, (motion.clip(0) + appearance + scene) / 3, motion * (motion > CHANCE))
+        weight = np.where(whole, (motion.clip(0) + appearance + 2 * scene) / 4, motion * (motion > CHANCE))
         return {"weight": weight, "motion": motion, "appearance": appearance, "scene": scene}

@@ -20,7 +20,7 @@ from tubegraph.solver.plan import Plan, make_plan
 
 VERSION = "2"
 ALPHA = 0.07  # the paper's weight of a proposal's own score
-BALANCES = {"paper": Balance(own=ALPHA / 2, kin=1.0), "people": Balance(own=0.4, kin=0.1)}
+BALANCES = {"paper": Balance(own=ALPHA / 2, kin=1.0), "people": Balance(own=0.6, kin=0.1)}
 RUNNERS_UP = 3
 STRAY_CONFIDENCE = 0.5  # a factor
 
@@ -42,9 +42,9 @@ def solve_class(
         if video in pins
     }
     empty = [video for video, own in guides.items() if not own]
-    field.weigh(silent=empty)
+    field.weigh(doubted=empty)
     strays = confidence.strays(field, trusted=guides)
-    field.weigh(pinned=guides, silent=[*empty, *strays])
+    field.weigh(pinned=guides, doubted=[*empty, *strays])
     plan = make_plan(field, guides, settings)
     judge = _Judge(plan, [guide for own in guides.values() for guide in own], settings.margin)
     picks = pick_instances(plan, judge.agreement, guides, settings.instances)
@@ -57,13 +57,19 @@ def solve_class(
 
 
 class _Judge:
-    """Turns nodes into finished instances."""
+    """Turns nodes into finished instances.
+
+    Attributes:
+        agreement: Each node's agreement with the clique, over the usual one of the clique's own nodes.
+    """
 
     def __init__(self, plan: Plan, guides: Sequence[Guide], margin: float) -> None:
         self._plan, self._field = plan, plan.field
         self._margins = looseness(plan.field, guides, margin)
-        self.agreement = plan.field.agreement(plan.choice)
-        self._merit = plan.field.balance.own * plan.field.own + self.agreement
+        agreement = plan.field.agreement(plan.choice)
+        chosen = agreement[plan.choice[plan.choice != NONE]]
+        self.agreement = agreement / max(np.median(chosen) if len(chosen) else 0, 1e-9)
+        self._merit = plan.field.balance.own * plan.field.own + agreement
 
     def found(self, video: int, picks: Sequence[int], stray: bool) -> Verdict:
         others = self._runners_up(video, picks)
@@ -112,7 +118,8 @@ class _Judge:
 
     def _instance(self, node: int, rival: int | None) -> Instance:
         field = self._field
-        terms = confidence.evidence(field, node, self.agreement, self._merit, rival)
+        lead = 1 - (0 if rival is None else self._merit[rival] / max(self._merit[node], 1e-9))
+        terms = confidence.evidence(field, node, float(self.agreement[node]), float(lead))
         tube = self._finished(self._plan.tube(node), field.video[node])
         return Instance(field.graph.label, tube, confidence.confidence(terms), False, field.place(node), terms)
 

@@ -5,14 +5,15 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy.special import expit
 
-from tubegraph.core.arrays import Floats
+from tubegraph.core import geometry
 from tubegraph.solver.clique import NONE
 from tubegraph.solver.field import Field
 
 FEWEST_VOTERS = 6
-STRAY = 2.5  # robust standard deviations below the class's usual agreement
-WEIGHTS = {"own": 4.0, "agreement": 2.0, "lead": 2.0}
-OFFSET = -4.0
+STRAY = 3.0  # robust standard deviations below the class's usual agreement
+WEIGHTS = {"own": 3.0, "agreement": 0.8, "lead": 2.0, "jitter": -8.0, "trimmed": -1.2}
+OFFSET = -1.5
+JITTER_FRAMES = 6
 
 
 def strays(field: Field, trusted: Collection[int]) -> list[int]:
@@ -30,12 +31,16 @@ def strays(field: Field, trusted: Collection[int]) -> list[int]:
     return [int(video) for video in voters if best[video] < usual - STRAY * spread and video not in trusted]
 
 
-def evidence(field: Field, node: int, agreement: Floats, merit: Floats, runner_up: int | None) -> dict[str, float]:
-    lead = merit[node] - merit[runner_up] if runner_up is not None else merit[node]
+def evidence(field: Field, node: int, agreement: float, lead: float) -> dict[str, float]:
+    """`agreement` is over the class's usual, and `lead` is a share of the node's own merit."""
+    sizes = np.log(geometry.extent(field.tube(node).boxes).clip(0) + 1)
+    lag = min(JITTER_FRAMES, len(sizes) - 1)
     return {
         "own": float(field.graph.score[node]),
-        "agreement": float(agreement[node]),
-        "lead": float(lead / max(merit[node], 1e-9)),
+        "agreement": min(agreement, 1.5),
+        "lead": max(lead, -1),
+        "jitter": float(np.abs(sizes[lag:] - sizes[: len(sizes) - lag]).mean()),
+        "trimmed": float(not field.whole[node]),
     }
 
 

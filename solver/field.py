@@ -16,6 +16,7 @@ from tubegraph.solver.clique import NONE, Problem
 from tubegraph.solver.search import best_clique
 
 PINNED = 4.0  # a pinned video's vote, in ordinary votes
+DOUBTED = 0.001  # enough to follow the clique, but not to move it
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,10 @@ class Field:
         self._kinship = np.where(np.vecdot(looks[linked.row], looks[linked.col]) >= SAME, balance.kin, 1.0)
         self.weigh()
 
-    def weigh(self, pinned: Collection[int] = (), silent: Collection[int] = ()) -> None:
-        """Give the `pinned` videos a heavy vote, and the `silent` ones none."""
+    def weigh(self, pinned: Collection[int] = (), doubted: Collection[int] = ()) -> None:
+        """Give the `pinned` videos a heavy vote, and the `doubted` ones next to none."""
         voice = np.ones(len(self.records))
-        voice[list(pinned)], voice[list(silent)] = PINNED, 0
+        voice[list(pinned)], voice[list(doubted)] = PINNED, DOUBTED
         votes = self._kinship * voice[self._links[0]] * voice[self._links[1]]
         self.votes = csr_array((votes, self._links), shape=(len(voice), len(voice)))
         self._total = self.votes.sum(1)
@@ -91,7 +92,7 @@ class Field:
 
     def clique(self, allowed: Flags, fixed: Ints | None = None) -> Ints:
         """The best allowed node of each video, given that the `fixed` nodes are in the clique as well."""
-        unary = self.balance.own * np.maximum(self._total, 1)[self.video] * self.own
+        unary = self.balance.own * np.where(self._total > 0, self._total, 1)[self.video] * self.own
         if fixed is not None:
             unary = unary + self._pull(fixed)
         return best_clique(Problem(self.graph.starts, unary, self._weights, allowed))

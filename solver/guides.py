@@ -56,6 +56,10 @@ class Guide:
 
 def coverage(field: Field, guides: Sequence[Guide]) -> float | None:
     """How much of the actor's time in view is pinned as action, in the middle one of the pinned videos."""
+    lost = sum(guide.track is None for guide in guides if guide.pinned.tube)
+    if lost > len(guides) / 2:
+        # The tracks miss this class's actors, so their lengths say nothing, and windows on them would miss too.
+        return None
     shares = []
     for video in sorted({guide.video for guide in guides if guide.span}):
         own = [guide for guide in guides if guide.video == video and guide.span]

@@ -6,12 +6,18 @@ import numpy as np
 
 from tubegraph.core.arrays import Flags, Floats
 from tubegraph.solver.clique import NONE
+from tubegraph.solver.field import Field
 from tubegraph.solver.plan import Plan
 
 STRONG_OVERLAP = 0.2
 MOST_INSTANCES = 50
-AS_ACTIVE = 0.75  # a further instance's score, over the first's
-AS_ALIKE = 0.75  # and its agreement with the clique
+# What a further instance needs, as shares of the first's score and of the class's usual agreement.
+WINDOW_SCORE, WINDOW_AGREEMENT = 0.8, 0.6
+TRACK_ACTIVITY, TRACK_AGREEMENT = 0.48, 0.85
+# Someone seen beside the actor for less than `PROOF` steps must be nearly as active, or is taken for a bystander.
+PROOF, UNPROVEN_ACTIVITY = 45, 0.85
+LEAST_SURENESS, LEAST_STEPS = 0.7, 10
+ANY_SHARE = 0.95  # of the first's score and agreement, for proposals that are not tracks of people
 
 
 def pick_instances(plan: Plan, agreement: Floats, settled: Collection[int], count: int | None) -> list[list[int]]:
@@ -20,10 +26,8 @@ def pick_instances(plan: Plan, agreement: Floats, settled: Collection[int], coun
     picks: list[list[int]] = [[] for _ in choice]
     open_nodes = plan.allowed & ~np.isin(field.video, list(settled))
     if count is None:
-        first = choice[field.video]
-        usual = np.median(agreement[choice[choice != NONE]]) if (choice != NONE).any() else 0
-        open_nodes &= field.own >= AS_ACTIVE * field.own[first]
-        open_nodes &= agreement >= AS_ALIKE * np.maximum(agreement[first], usual)
+        for first in choice[choice != NONE]:
+            open_nodes[field.nodes(field.video[first])] &= _plausible(field, first, agreement)
     for _ in range(count or MOST_INSTANCES):
         for video, node in enumerate(choice):
             if node != NONE and video not in settled:
@@ -33,6 +37,26 @@ def pick_instances(plan: Plan, agreement: Floats, settled: Collection[int], coun
             break
         choice = field.clique(open_nodes, fixed=plan.choice)
     return picks
+
+
+def _plausible(field: Field, first: int, agreement: Floats) -> Flags:
+    """Which nodes of a video have the evidence to be instances besides its first."""
+    nodes, timelines = field.nodes(field.video[first]), field.timelines[field.video[first]]
+    own, agreement = field.own[nodes], agreement[nodes]
+    if timelines is None:
+        return (own >= ANY_SHARE * field.own[first]) & (agreement >= ANY_SHARE * agreement[field.place(first)])
+    sure = timelines.sureness[timelines.track] >= LEAST_SURENESS
+    if not field.whole[first]:
+        return sure & (own >= WINDOW_SCORE * field.own[first]) & (agreement >= WINDOW_AGREEMENT)
+    starts, ends = field.graph.first_frame, field.graph.last_frame
+    steps = (ends[nodes] - starts[nodes] + 1) / timelines.step
+    beside = (np.minimum(ends[nodes], ends[first]) - np.maximum(starts[nodes], starts[first])) / timelines.step
+    needed = np.where((beside > steps / 2) & (steps < PROOF), UNPROVEN_ACTIVITY, TRACK_ACTIVITY)
+    activity = timelines.activity[timelines.track]
+    active: Flags = activity >= needed * activity[field.place(first)]
+    return (
+        sure & active & (steps >= LEAST_STEPS) & (agreement >= TRACK_AGREEMENT * min(agreement[field.place(first)], 1))
+    )
 
 
 def rivals(plan: Plan, node: int) -> Flags:

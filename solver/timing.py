@@ -13,7 +13,10 @@ FEWEST_VIDEOS = 6  # with fewer, some windows agree by chance
 SHORTEST_TRACKS = 2.5  # windows: shorter clips are taken to be cut to the action already
 MOST_ROAMING = 0.45  # body heights a second
 MOST_ECHO = 0.68
+MOST_CHANCE = 0.85
 MOST_BURST = 3.0
+NOISE = 0.15  # of the videos' greatest agreement
+FRINGE = 6.0  # steps
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class Signs:
     Attributes:
         length: Of the actor's track, in windows.
         roaming: Someone who travels, or whom the camera follows, is acting all the while.
-        echo: How well the rest of the track, or the opposite motion, fits the class, over how well the window does.
-            It is near 1 if the motion repeats, or if the windows agree only by chance.
+        echo: How well the rest of the track fits the class, over how well the window does. Near 1 if it repeats.
+        chance: The same for the opposite of the class's motion. Near 1 if the windows agree only by chance.
         burst: The motion in the window over that outside. Standing still around it is the action's lead-in.
     """
 
@@ -32,6 +35,7 @@ class Signs:
     length: float
     roaming: float
     echo: float
+    chance: float
     burst: float
 
     @property
@@ -42,6 +46,7 @@ class Signs:
             and self.length >= SHORTEST_TRACKS
             and self.roaming <= MOST_ROAMING
             and self.echo <= MOST_ECHO
+            and self.chance <= MOST_CHANCE
             and (self.burst <= MOST_BURST or self.length > 3 * SHORTEST_TRACKS)
         )
 
@@ -71,10 +76,10 @@ class Alignment:
             fit = self._fit(node, lags)
             fits.append([fit[inside].max(), fit[np.abs(lags) > 2 * WINDOW // 3].max(initial=0), -fit.min()])
         if not rows:
-            return Signs(0, 0, 0, 1, 1)
+            return Signs(0, 0, 0, 1, 1, 1)
         length, roaming, burst = np.median(rows, axis=0).tolist()
-        best, elsewhere, opposite = np.mean(fits, axis=0).tolist()
-        return Signs(len(rows), length, roaming, (elsewhere + opposite) / 2 / best if best > 0 else 1, burst)
+        best, elsewhere, opposite = np.maximum(np.mean(fits, axis=0), 1e-9).tolist()
+        return Signs(len(rows), length, roaming, elsewhere / best, opposite / best, burst)
 
     def moment(self, node: int) -> float:
         """The frame at the middle of a window, moved to the step nearby that fits the class best."""
@@ -96,10 +101,11 @@ class Alignment:
         if len(self._windows) < 2:
             return -WINDOW / 2, WINDOW / 2
         shared = np.square(total).sum(1) - squares
-        shared = (shared - LEVEL * shared.max()).clip(0) + 1e-9
+        shared = (shared - NOISE * shared.max()).clip(0) + 1e-9
         middle_lag = np.average(lags, weights=shared)
         spread = np.sqrt(np.average((lags - middle_lag) ** 2, weights=shared))
-        half = PAD + WIDE * spread
+        # The wind-up and follow-through vary too much to be shared, but belong to the action.
+        half = FRINGE + spread
         return float(middle_lag - half), float(middle_lag + half)
 
     def _locate(self, node: int) -> tuple[Timelines, int, int]:
@@ -114,6 +120,3 @@ class Alignment:
     def _fit(self, node: int, lags: Ints) -> Floats:
         template = self._templates[self._field.video[node]]
         return self._described(node, lags) @ template if template.any() else np.zeros(len(lags))
-
-
-LEVEL, PAD, WIDE = 0.15, 3.0, 1.73

@@ -38,21 +38,32 @@ def _quantise(model: Any) -> Any:
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
-    convolutions = [op.get_friendly_name() for op in model.get_ordered_ops() if op.get_type_name() == "Convolution"]
+    first, *_, last = (op for op in model.get_ordered_ops() if op.get_type_name() == "Convolution")
+    inner = (_before(last) - _before(first)) - {first.get_friendly_name()}
+    others = [op.get_friendly_name() for op in model.get_ordered_ops() if op.get_friendly_name() not in inner]
     rng = np.random.default_rng(0)
     return nncf.quantize(
         model,
         nncf.Dataset([_collage(rng) for _ in range(CALIBRATION_PICTURES)]),
         subset_size=CALIBRATION_PICTURES,
         preset=nncf.QuantizationPreset.MIXED,
-        ignored_scope=nncf.IgnoredScope(
-            names=convolutions[:1] + convolutions[-1:], types=["MatMul", "MVN", "Softmax"], validate=False
-        ),
+        ignored_scope=nncf.IgnoredScope(names=others, validate=False),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             overflow_fix=nncf.OverflowFix.ENABLE,
             activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
         ),
     )
+
+
+def _before(last: Any) -> set[str]:
+    """The names of all operations that feed this one."""
+    names, waiting = set(), [last]
+    while waiting:
+        for value in waiting.pop().input_values():
+            if (name := value.get_node().get_friendly_name()) not in names:
+                names.add(name)
+                waiting.append(value.get_node())
+    return names
 
 
 def _collage(rng: np.random.Generator) -> Floats:

@@ -19,7 +19,7 @@ class Look(NamedTuple):
         boxes: In 0..1 of the picture.
         chances: That the box holds a person.
         states: The detector's own features for the box.
-        things: For each of the detector's classes, the chance that the picture shows one.
+        things: For each of the detector's other classes, the chance that the picture shows one.
     """
 
     boxes: Floats

@@ -8,14 +8,16 @@ from numba import njit
 from scipy.ndimage import gaussian_filter1d
 
 from tubegraph.core import geometry
-from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.arrays import Flags, Floats, Ints
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.people.sightings import actorness
 from tubegraph.ingest.people.survey import Stretch
 
 MOST_TRACKS = 6
 BEAT = 2.5  # steps: the stretch of time for which gains and costs are stated
-LONGEST_GAP = 18  # steps
+LONGEST_GAP = 7  # steps
+MOST_GROWTH = 1.8  # of a body's size along one link
+MOST_COST = 0.9  # a long track could pay for any link, and would jump from person to person
 NEAR_END = 8  # steps: a track that comes this close to an end of its stretch reaches it
 IDLE = 0.1  # the gain below which a sighting is not worth following
 DISTANCE, RESIZING, RECOLOURING, MISSING = 0.7, 0.2, 1.0, 0.25  # the costs of a link
@@ -66,7 +68,7 @@ def link(stretch: Stretch) -> Iterator[Chain]:
         missed[np.searchsorted(key_frames, seen.frames)] = False
         on_keys = (np.where(missed, 0, np.interp(key_frames, seen.frames, x[path])) for x in (worth, chances))
         along = [np.interp(tube.frames, key_frames, values) for values in on_keys]
-        yield Chain(_sweep(tube, stretch.step / 2), *along, chances[path] @ states[path])  # type: ignore[call-arg]
+        yield Chain(_sweep(tube, stretch.step), *along, chances[path] @ states[path])  # type: ignore[call-arg]
         gains[(frames >= first) & (frames <= last) & _same_person(seen.at(frames), boxes)] = -np.inf
 
 
@@ -74,14 +76,11 @@ def _blob_chances(boxes: Floats, chances: Floats, lively: Floats, counts: list[i
     """A blob counts as a person only as far as the detector sees nobody move: else it is spray, or a ball."""
     starts = np.cumsum([0, *counts[:-1]])
     explained = gaussian_filter1d(np.maximum.reduceat(chances * lively, starts), 15, mode="reflect")
-    belief: Floats = np.minimum(BLOB * lively * np.exp(-EXPLAINED * np.repeat(explained, counts)), 1) ** 2.5
-    return belief * (geometry.area(boxes) < 0.25)
+    belief: Floats = (0.8 * lively * np.exp(-4 * np.repeat(explained, counts))) ** 2.5
+    return belief * (geometry.area(boxes) < 0.15)
 
 
-BLOB, EXPLAINED = 1.0, 5.0
-
-
-def _same_person(tracked: Floats, boxes: Floats) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
+def _same_person(tracked: Floats, boxes: Floats) -> Flags:
     overlap = geometry.iou(tracked, boxes)
     inside = geometry.intersection(tracked, boxes) > 0.6 * geometry.area(boxes)
     return (overlap > 0.4) | (inside & (overlap > 0.15))
@@ -96,7 +95,7 @@ def _smooth(seen: Tube, chances: Floats, step: int) -> Tube:
         mean: Floats = weights @ values / weights.sum(1, keepdims=True)
         return mean
 
-    centres, extents = averaged(geometry.centre(seen.boxes), 1), averaged(geometry.extent(seen.boxes), 3)
+    centres, extents = averaged(geometry.centre(seen.boxes), 1), averaged(geometry.extent(seen.boxes), 4)
     return Tube(seen.frames, geometry.around(centres, extents))
 
 
@@ -126,12 +125,14 @@ def _links(
             dx = centres[j, 0] - centres[i, 0] - carried * (leaving[i, 0] + arriving[j, 0])
             dy = centres[j, 1] - centres[i, 1] - carried * (leaving[i, 1] + arriving[j, 1])
             off = (dx**2 + (0.75 * dy) ** 2) / ((sizes[i] + sizes[j]) / 2 + 0.03) ** 2 / max(passed / BEAT, 1)
-            if off < 2.25:
-                resized = abs(logs[i, 0] - logs[j, 0]) / 2 + abs(logs[i, 1] - logs[j, 1])
-                recoloured = np.abs(colours[i] - colours[j]).mean()
-                earlier.append(i)
-                later.append(j)
-                costs.append(DISTANCE * off + RESIZING * resized + RECOLOURING * recoloured + MISSING * unseen / BEAT)
+            resized = abs(logs[i, 0] - logs[j, 0]) / 2 + abs(logs[i, 1] - logs[j, 1])
+            cost = DISTANCE * off + RESIZING * resized + MISSING * unseen / BEAT
+            if cost < MOST_COST and 1 / MOST_GROWTH < sizes[i] / sizes[j] < MOST_GROWTH:
+                cost += RECOLOURING * np.abs(colours[i] - colours[j]).mean()
+                if cost < MOST_COST:
+                    earlier.append(i)
+                    later.append(j)
+                    costs.append(cost)
     return np.array(earlier), np.array(later), np.array(costs)
 
 

@@ -15,7 +15,7 @@ from tubegraph.ingest.sources import stamp
 
 WIDTH, HEIGHT = 320, 256
 MODEL = "model.xml"
-VERSION = 1
+VERSION = 2
 
 
 def identity(name: str) -> str:

@@ -1,9 +1,13 @@
 """Any transformers object detector, as one torch module from pictures to people."""
 
+import math
+
 import torch
 from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
 
 from tubegraph.core.errors import TubegraphError
+
+FIRST_CELL = 0.082  # where DETR takes its first row and column of features to lie, in 0..1 of a small picture
 
 
 class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
@@ -25,6 +29,8 @@ class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
         people = [int(index) for index, label in self.model.config.id2label.items() if label.lower() == "person"]
         if not people:
             raise TubegraphError(f"the detector {name} has no class named 'person'")
+        if self.model.config.model_type == "detr" and self.model.config.position_embedding_type == "sine":
+            self.model.model.position_embedding = _SmallPositions(self.model.config.d_model // 2)
         self.person = people[0]
         self.classes = self.model.config.num_labels
         mean, spread = (processor.image_mean, processor.image_std) if processor.do_normalize else ([0] * 3, [1] * 3)
@@ -41,5 +47,27 @@ class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
             torch.cat([centres - extents / 2, centres + extents / 2], -1),
             chances[..., self.person],
             output.last_hidden_state[:, -chances.shape[1] :],
-            chances[..., : self.classes].amax(1),
+            torch.cat([chances[..., : self.person], chances[..., self.person + 1 : self.classes]], -1).amax(1),
         )
+
+
+class _SmallPositions(torch.nn.Module):  # type: ignore[misc]
+    """DETR's position code, for pictures a third of the size that it was trained on.
+
+    Its own code puts cell i of n at (i + 1) / n. With few cells that is too far down and right, and boxes lose heads.
+    """
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("rates", 2 * math.pi / 10000 ** (torch.arange(0, features, 2) / features))
+
+    def forward(self, shape: torch.Size, **_: object) -> torch.Tensor:
+        batch, _channels, height, width = shape
+        rows, columns = self._code(height)[:, :, None], self._code(width)[:, None, :]
+        code = torch.cat([rows.expand(-1, -1, width), columns.expand(-1, height, -1)])
+        return code.expand(batch, -1, -1, -1)
+
+    def _code(self, cells: int) -> torch.Tensor:
+        places = FIRST_CELL + (1 - FIRST_CELL) * torch.arange(cells, device=self.rates.device) / (cells - 1)
+        angles = self.rates[:, None] * places
+        return torch.stack([angles.sin(), angles.cos()], 1).flatten(0, 1)

@@ -42,6 +42,7 @@ def propose(tracks: Sequence[Track], frames: int, step: int, things: Floats) -> 
         manner=unit(manner - manner.mean(1, keepdims=True)),
         roaming=np.array([np.median(track.roaming) for track in tracks], np.float32),
         sureness=np.array([track.chances.mean() for track in tracks], np.float32),
+        activity=np.array([track.gains.mean() for track in tracks], np.float32),
         poses=_stack([_poses(track.motion) for track in tracks], FEATURES).astype(np.float16),
         energy=np.hstack([np.empty(0), *map(_energy, tracks)]).astype(np.float32),
     )

@@ -109,13 +109,19 @@ class _Surveyor:
         self._since = 0
 
     def _detect(self, detector: Detector) -> None:
-        below, beside = models.HEIGHT - self._height, models.WIDTH - self._width
-        padded = [cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_CONSTANT) for _, rgb in self._waiting]
-        scale = np.tile([models.WIDTH / self._width, models.HEIGHT / self._height], 2)
-        stretch = self.stretch
-        for (frame, rgb), look in zip(self._waiting, detector(padded), strict=True):
+        stretch, below, beside = self.stretch, models.HEIGHT - self._height, models.WIDTH - self._width
+        # Every other keyframe is mirrored, so that the detector's errors differ and smoothing takes them out.
+        mirrored = [(len(stretch.keyframes) + place) % 2 for place in range(len(self._waiting))]
+        pictures = [
+            cv2.copyMakeBorder(cv2.flip(rgb, 1) if mirror else rgb, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+            for (_, rgb), mirror in zip(self._waiting, mirrored, strict=True)
+        ]
+        for (frame, rgb), mirror, look in zip(self._waiting, mirrored, detector(pictures), strict=True):
+            boxes = look.boxes * np.tile([models.WIDTH / self._width, models.HEIGHT / self._height], 2)
+            if mirror:
+                boxes[:, [0, 2]] = 1 - boxes[:, [2, 0]]
             around = [stretch.motion_at(max(frame + side * stretch.step, stretch.first)) for side in (-1, 0, 1)]
-            stretch.keyframes.append(sight(frame, rgb, look._replace(boxes=look.boxes * scale), around))
+            stretch.keyframes.append(sight(frame, rgb, look._replace(boxes=boxes), around))
         self._waiting.clear()
 
     def _next_interval(self) -> int:

@@ -1,0 +1,132 @@
+"""Everything after the detector, on footage of a red figure that a colour threshold can find."""
+
+import numpy as np
+import pytest
+from clips import backdrop, figure_boxes, moving_figure, write_clip
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tubegraph.core import geometry
+from tubegraph.core.overlap import overlaps
+from tubegraph.core.timelines import Timelines
+from tubegraph.core.tube import Tube
+from tubegraph.ingest.footage import Footage
+from tubegraph.ingest.people import gathering, survey
+from tubegraph.ingest.people.detector import Look
+from tubegraph.ingest.people.motion import MotionMeter
+from tubegraph.ingest.video import Video
+
+SCENE = backdrop(320, 240)
+
+
+class RedFinder:
+    def __init__(self, batch=1, blind=False):
+        self.batch, self.blind, self.looks = batch, blind, 0
+
+    def __call__(self, pictures):
+        self.looks += len(pictures)
+        return [self.look(picture.astype(int)) for picture in pictures]
+
+    def look(self, picture):
+        rows, columns = np.nonzero((picture[..., 0] > 200) & (picture[..., 1] < 60))
+        seen = len(rows) > 0 and not self.blind
+        box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] if seen else [0, 0, 1, 1]
+        return Look(np.array([box]) / np.tile(picture.shape[1::-1], 2), np.array([seen * 0.99]), np.ones((1, 4)), [1.0])
+
+
+def walk(count, speed=1.0, scene=SCENE):
+    """Frames of a red block that goes to and fro, and its tube."""
+    height, width = scene.shape[:2]
+    lefts = (width * (0.1 + 0.5 * np.abs((np.arange(count) * speed / 160 + 1) % 2 - 1))).astype(int)
+    tube = Tube.from_rows([[n, x, height // 4, x + width // 6, 3 * height // 4] for n, x in enumerate(lefts)])
+    frames = [scene.copy() for _ in lefts]
+    for frame, (x1, y1, x2, y2) in zip(frames, tube.boxes.astype(int), strict=True):
+        frame[y1:y2, x1:x2] = 255, 0, 0
+    return frames, tube
+
+
+def tracks(tmp_path, frames, detector=None, pace=survey.USUAL):
+    footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames, options={"preset": "ultrafast"})))
+    proposals = gathering.found_in(survey.survey(footage, detector or RedFinder(), pace), footage)
+    return [tube for tube, middle in zip(proposals.tubes, Timelines.of(proposals).middle, strict=True) if middle < 0]
+
+
+@pytest.mark.parametrize("size", [(320, 240), (180, 320), (480, 160)])
+@pytest.mark.parametrize("batch", [1, 16])
+def test_the_boxes_land_on_the_figure_in_any_shape_of_picture(tmp_path, size, batch):
+    frames, true = walk(50, scene=backdrop(*size))
+    assert tracks(tmp_path, frames, RedFinder(batch))[0].overlap(true) > 0.8
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+def test_the_shortest_clips_get_a_tube(tmp_path, count):
+    frames, true = walk(count)
+    assert tracks(tmp_path, frames)[0].overlap(true) > 0.8
+
+
+def test_keyframes_follow_the_speed_of_the_actor(tmp_path):
+    looks = []
+    for speed, pace in [(0.5, survey.FAST), (0.5, survey.USUAL), (7, survey.USUAL)]:
+        tracks(tmp_path, walk(100, speed)[0], detector := RedFinder(), pace)
+        looks.append(detector.looks)
+    assert looks[0] < looks[1] < looks[2] <= 26
+
+
+def test_a_track_goes_on_across_stretches(tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "MOST_STEPS", 12)
+    frames, true = walk(80)
+    assert tracks(tmp_path, frames)[0].overlap(true) > 0.8
+
+
+def test_a_cut_ends_a_track(tmp_path):
+    frames = walk(60)[0][:30] + walk(60, scene=backdrop(320, 240, seed=5)[::-1] // 2)[0][30:]
+    assert sorted((tube.first, tube.last) for tube in tracks(tmp_path, frames)[:2]) == [(0, 29), (30, 59)]
+
+
+def test_a_track_ends_while_the_actor_is_gone(tmp_path):
+    frames, _ = walk(150, 0.3)
+    frames[50:100] = [SCENE] * 50
+    first, second = sorted(tracks(tmp_path, frames)[:2], key=lambda tube: tube.first)
+    assert (first.first, first.last, second.first, second.last) == pytest.approx((0, 49, 100, 149), abs=7)
+
+
+def test_motion_stands_in_where_the_detector_finds_nobody(tmp_path):
+    true = Tube(np.arange(26), figure_boxes(26, 320, 240))
+    assert tracks(tmp_path, moving_figure(26, 320, 240), RedFinder(blind=True))[0].overlap(true) > 0.3
+
+
+def test_an_empty_still_scene_has_no_proposal(tmp_path):
+    assert tracks(tmp_path, [SCENE] * 12) == []
+    assert tracks(tmp_path, [np.zeros_like(SCENE)] * 12) == []
+
+
+def test_given_tracks_keep_their_boxes_and_gaps(tmp_path):
+    frames, true = walk(60)
+    kept = (true.frames < 20) | (true.frames > 30)
+    own = Tube(true.frames[kept], true.boxes[kept])
+    footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames)))
+    proposals = gathering.along([own], survey.survey(footage, None, survey.USUAL), footage)
+    assert proposals.tubes[0] == own
+    assert all(np.isin(tube.frames, own.frames).all() for tube in proposals.tubes)
+
+
+@given(st.integers(-4, 4), st.integers(-4, 4))
+def test_a_panning_camera_is_taken_out_of_the_flow(right, down):
+    grey = SCENE[..., 0]
+    later = grey[60 - down : 180 - down, 80 - right : 240 - right]
+    motion = MotionMeter().between(grey[60:180, 80:240].copy(), later.copy())
+    assert motion.drift(np.array([[0.4, 0.4, 0.6, 0.6]]))[0] * [160, 120] == pytest.approx([right, down], abs=0.3)
+    assert np.median(np.abs(motion.flow)) < 0.2
+
+
+@st.composite
+def tubes(draw):
+    frames = sorted(draw(st.sets(st.integers(0, 12), min_size=1)))
+    random = np.random.default_rng(draw(st.integers(0, 99)))
+    return Tube(np.array(frames), geometry.around(*random.uniform(10, 30, (2, len(frames), 2))))
+
+
+@given(st.lists(tubes(), max_size=3), st.lists(tubes(), max_size=3))
+def test_the_matrix_of_overlaps_is_that_of_each_pair(a, b):
+    expected = np.reshape([one.overlap(other) for one in a for other in b], (len(a), len(b)))
+    assert overlaps(a, b) == pytest.approx(expected, abs=1e-5)

@@ -1,0 +1,50 @@
+"""Classes of made-up people whose motion is known, as records and as a graph."""
+
+import numpy as np
+
+from tubegraph.core.records import Record, VideoInfo
+from tubegraph.core.settings import Settings
+from tubegraph.core.tube import Tube
+from tubegraph.graphstore.linking import update_class
+from tubegraph.graphstore.people_matcher import PeopleMatcher
+from tubegraph.graphstore.store import open_store
+from tubegraph.ingest.people.proposing import propose
+from tubegraph.ingest.people.tracks import FEATURES, Track
+from tubegraph.solver.classes import solve_class
+
+STEP, STEPS, STROKE = 2, 80, 12
+INFO = VideoInfo(STEP * STEPS, 640, 480)
+_STROKE = np.repeat(np.random.default_rng(0).normal(size=(STROKE // 3, FEATURES)), 3, axis=0)
+
+
+def person(seed, strokes=(), x=100, gain=1.0, roaming=0.0, steps=range(STEPS)):
+    """Fidgets throughout, and makes the class's stroke around each of the steps in `strokes`."""
+    random = np.random.default_rng(seed)
+    motion = np.linspace(3, 6, FEATURES) + 0.6 * random.normal(size=(len(steps), FEATURES))
+    for middle in strokes:
+        motion[middle - STROKE // 2 : middle + STROKE // 2] += _STROKE
+    frames = np.arange(steps.start * STEP, steps.stop * STEP)
+    tube = Tube(frames, np.tile([x, 100.0, x + 50, 300], (len(frames), 1)))
+    ones = np.ones(len(steps))
+    return Track(tube, np.ones(8), gain * ones, ones, motion, roaming * ones)
+
+
+def video(seed, *people, scene=0):
+    random = np.random.default_rng(seed)
+    look, things = random.normal(size=64), np.eye(4)[scene] + random.uniform(0, 0.02, 4)
+    return Record(str(seed), INFO, look / np.linalg.norm(look), propose(people, INFO.frames, STEP, things))
+
+
+class Class:
+    """Videos named by their place, linked in a real store."""
+
+    def __init__(self, folder, records):
+        self.records = {f"{number:02}": record for number, record in enumerate(records)}
+        keys = {name: record.fingerprint for name, record in self.records.items()}
+        with open_store(None, folder, "test", PeopleMatcher.terms) as store:
+            update_class(store, "Act", keys, self.records.__getitem__, PeopleMatcher())
+            self.graph = store.read_class("Act")
+
+    def solve(self, pins=None, matching=True, **settings):
+        pins = {f"{number:02}": pin for number, pin in (pins or {}).items()}
+        return list(solve_class(self.graph, self.records.get, pins, Settings(**settings), matching).values())
