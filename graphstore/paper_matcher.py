@@ -11,18 +11,18 @@ from tubegraph.core.records import Record
 _DESCRIPTORS = ("traj", "hog", "hof", "mbh")
 
 # The distance at which each similarity falls to 1/e. They are fixed, so that an edge depends on its two videos alone.
-GLOBAL_SCALE = 0.5
-FINE_SCALE = 0.25
+GLOBAL_SCALE = 4.0
+FINE_SCALE = 2.0
 SHAPE_SCALE = 0.2
 # Scaling the edges is the same as raising the objective's α. At full weight, large and vague tubes win.
-WEIGHT_SCALE = 0.03
+WEIGHT_SCALE = 0.025
 DTW_BAND = 0.1
 
 
 class PaperMatcher:
     """Weighs an edge by Θ + Γ + Π, times the η of both its tubes."""
 
-    key = "paper-2"
+    key = "paper-3"
     terms = ("global_similarity", "fine_grain", "shape", "eta")
 
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:

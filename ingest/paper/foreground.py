@@ -20,6 +20,7 @@ _LABELS = np.arange(0, _TOP_LABEL + 1, 2, dtype=np.float32)
 _DATA_WEIGHT = 2.4  # More than the paper's 0.15, because one cell holds the evidence of many pixels.
 _CHUNK = 50
 _CHUNK_OVERLAP = 2
+_TUBES_AT_ONCE = 2000
 
 
 def motion_cues(motion: Motion) -> list[Floats]:
@@ -64,10 +65,13 @@ def omega(tubes: Sequence[Tube], foreground: Floats, first_frame: int) -> Floats
 
     Dividing by the area itself would favour the smallest box on the brightest spot. This peaks at the whole blob.
     """
-    starts, frames, boxes = pack(tubes)
-    excess = box_sums(foreground - foreground.mean(axis=(1, 2), keepdims=True), frames - first_frame, boxes / CELL)
-    per_frame = excess / np.sqrt(np.maximum(geometry.area(boxes), 1))
-    return np.maximum(np.add.reduceat(per_frame, starts[:-1]), 0)
+    excess = foreground - foreground.mean(axis=(1, 2), keepdims=True)
+    totals = np.zeros(len(tubes))
+    for first in range(0, len(tubes), _TUBES_AT_ONCE):
+        starts, frames, boxes = pack(tubes[first : first + _TUBES_AT_ONCE])
+        per_frame = box_sums(excess, frames - first_frame, boxes / CELL) / np.sqrt(np.maximum(geometry.area(boxes), 1))
+        totals[first : first + _TUBES_AT_ONCE] = np.add.reduceat(per_frame, starts[:-1])
+    return np.maximum(totals, 0)
 
 
 def box_sums(maps: Floats, frames: Ints, boxes: Floats) -> Floats:

@@ -76,9 +76,8 @@ def survey(footage: Footage, given: Sequence[Tube] | None = None) -> Survey:
             if len(tubes) > _MOST_CARRIED:
                 kept = subset.select(tubes, scores, _MOST_CARRIED // 10)
                 tubes, scores = [tubes[place] for place in kept], scores[kept]
-            fresh = propose_tubes(
-                shot.tracks, prominence(shot.tracks, shot.foreground, shot.frames.start), shot.frames, *size
-            )
+            under_tracks = prominence(shot.tracks, shot.foreground, shot.frames.start)
+            fresh = propose_tubes(shot.tracks, under_tracks, shot.frames, *size)
             tubes, scores = tubes + fresh, np.append(scores, omega(fresh, shot.foreground, shot.frames.start))
         else:
             scores = scores + omega(tubes, shot.foreground, shot.frames.start)

@@ -13,7 +13,6 @@ _CORNER_QUALITY = 0.0003
 _FEWEST_STEPS = 5
 
 # What a track must do to be kept, in pixels.
-_LEAST_SPREAD = 0.0
 _MOST_SPREAD = 50.0
 _LONGEST_JUMP = 20.0
 _JUMP_SHARE = 0.7
@@ -102,11 +101,11 @@ def _sample(flow: Floats, points: Floats) -> Floats:
 
 
 def _plausible(points: Floats) -> Flags:
-    """Which paths neither stand still, nor run wild, nor consist of one jump."""
+    """Which paths neither run wild nor consist of one jump."""
     spread = points.std(axis=1).max(axis=1)
     strides = np.linalg.norm(np.diff(points, axis=1), axis=2)
     jump = strides.max(axis=1) > np.maximum(_LONGEST_JUMP, _JUMP_SHARE * strides.sum(axis=1))
-    plausible: Flags = (spread >= _LEAST_SPREAD) & (spread <= _MOST_SPREAD) & ~jump
+    plausible: Flags = (spread <= _MOST_SPREAD) & ~jump
     return plausible
 
 

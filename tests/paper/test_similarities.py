@@ -97,8 +97,8 @@ def test_an_edge_is_the_three_similarities_times_the_length_priors():
     assert set(own) == {"weight", *matcher.terms}
     assert np.diag(own["eta"]) == pytest.approx([1, np.exp(-2), 1])
     for term in ("global_similarity", "fine_grain"):
-        assert np.diag(own[term]) == pytest.approx([1, 1, 0], abs=0.05)  # The third tube holds no track.
+        assert np.diag(own[term]) == pytest.approx([1, 1, 0], abs=0.01)  # The third tube holds no track.
     assert own["shape"][0] == pytest.approx([1, np.exp(-0.25 / paper_matcher.SHAPE_SCALE), 1])
-    assert np.diag(own["weight"]) / paper_matcher.WEIGHT_SCALE == pytest.approx([3, 3 * np.exp(-2), 1], abs=0.05)
+    assert np.diag(own["weight"]) / paper_matcher.WEIGHT_SCALE == pytest.approx([3, 3 * np.exp(-2), 1], abs=0.01)
     assert matcher.compare(a, b)["weight"] == pytest.approx(matcher.compare(b, a)["weight"].T, rel=1e-4)
     assert matcher.compare(a, record(2, []))["weight"].shape == (3, 0)
