@@ -1,7 +1,8 @@
 """Which files and folders below a folder are videos."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 _VIDEO = "3g2 3gp 264 265 asf avi dav divx dv f4v flv gif h264 h265 hevc ivf m2t m2ts m2v m4v mjpeg mjpg mkv mod mov"
@@ -20,6 +21,14 @@ _LITTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume inform
 def images_in(folder: Path) -> list[Path]:
     """A folder's images, with numbers in the order of their values: 2 before 10."""
     return sorted((path for path in _entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES), key=_by_number)
+
+
+def after_gaps(images: Iterable[Path]) -> list[str]:
+    """The names of the images whose number is further from the one before than is usual among them."""
+    numbers = [(int(found[-1]), path.name) for path in images if (found := re.findall(r"\d+", path.stem))]
+    steps = [(b - a, name) for (a, _), (b, name) in pairwise(numbers) if b > a]
+    usual = min((step for step, _ in steps), default=1)
+    return [name for step, name in steps if step > usual]
 
 
 def videos_below(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -1,10 +1,9 @@
 """Getting stored pictures out of a video file or a folder of images, and the quirks of each."""
 
-import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,7 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from tubegraph.core.errors import UnreadableVideo
-from tubegraph.ingest.folders import images_in
+from tubegraph.ingest.folders import after_gaps, images_in
 
 MAX_SIDE = 8192
 MAX_HOURS = 4
@@ -142,10 +141,7 @@ class FolderReader:
                 unread.append(path.name)
         if unread:
             warnings.append(f"partial: {len(unread)} image(s) could not be read, the first being {unread[0]}")
-        numbers = [(int(found[-1]), path.name) for path in self._images if (found := re.findall(r"\d+", path.stem))]
-        steps = [(b - a, name) for (a, _), (b, name) in pairwise(numbers) if b > a]
-        usual = min(steps)[0] if steps else 1
-        if gaps := [name for step, name in steps if step > usual]:
+        if gaps := after_gaps(self._images):
             warnings.append(f"the image numbers have {len(gaps)} gap(s), the first before {gaps[0]}")
 
     def spread(self, count: int) -> Iterator[av.VideoFrame]:

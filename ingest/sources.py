@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed
-from tubegraph.ingest.folders import images_in, videos_below
+from tubegraph.ingest.folders import after_gaps, images_in, videos_below
 from tubegraph.ingest.labels import read_labels
 
 _SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
@@ -55,8 +55,10 @@ def find_sources(
 
 def fingerprint(path: Path) -> str:
     """A hash of the content, whatever the name."""
-    whole = hashlib.sha256()
-    for part in _files(path):
+    parts = _files(path)
+    # Videos with one fingerprint share their warnings, and gaps in a folder's numbers are among those.
+    whole = hashlib.sha256(b"".join(map(os.fsencode, after_gaps(parts))))
+    for part in parts:
         with part.open("rb") as content:
             whole.update(hashlib.file_digest(content, "sha256").digest())
     return whole.hexdigest()

@@ -244,6 +244,13 @@ def test_fingerprints_follow_content_and_stamps_follow_changes(tmp_path):
     assert stamp(tmp_path / "c") != before[1]
 
 
+def test_a_gap_in_the_numbers_changes_a_fingerprint(tmp_path):
+    tree(tmp_path, "1.png", "2.png", "3.png")
+    before = fingerprint(tmp_path)
+    (tmp_path / "3.png").rename(tmp_path / "9.png")
+    assert fingerprint(tmp_path) != before
+
+
 def test_finding_sources_loads_no_decoder():
     code = "import sys, tubegraph.ingest.sources; print(*{'av', 'cv2', 'pandas'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
