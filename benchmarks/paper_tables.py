@@ -11,7 +11,7 @@ import argparse
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -125,13 +125,15 @@ class DataSet:
     def words(self, video: str) -> Floats:
         return baselines.bag_of_words(self.studies[video].record.proposals.descriptors)
 
-    def against_negatives(self, choose: Callable[[Sequence[Floats]], list[int]]) -> Picks:
-        places: dict[str, int] = {}
+    def against_negatives(self) -> dict[str, Picks]:
+        mined: dict[str, int] = {}
+        least_penalised: dict[str, int] = {}
         for members in by_class(self.proposing()).values():
             negatives = np.vstack([self.words(v)[:NEGATIVES_PER_VIDEO] for v in self.studies if v not in members])
             distances = baselines.l1_distances([self.words(video) for video in members], negatives)
-            places.update(zip(members, choose(distances), strict=True))
-        return self.tubes(places)
+            mined.update(zip(members, baselines.negative_mining(distances), strict=True))
+            least_penalised.update(zip(members, baselines.crane(distances), strict=True))
+        return {"Negative mining": self.tubes(mined), "CRANE": self.tubes(least_penalised)}
 
     def cosegmented(self) -> Picks:
         picks = {}
@@ -265,8 +267,7 @@ def main() -> None:
         picks[name] = {
             "Paper method": data.tubes(data.choices(data.studies, PaperMatcher())),
             "Ω alone": data.tubes(dict.fromkeys(data.proposing(), 0)),
-            "Negative mining": data.against_negatives(baselines.negative_mining),
-            "CRANE": data.against_negatives(baselines.crane),
+            **data.against_negatives(),
             **({"Co-segmentation": data.cosegmented()} if name == "ucfsports" else {}),
             "Fixed centre box": {video: centre_box(each) for video, each in data.studies.items()},
             "Default method": default_method(videos, project, data.margin, arguments.workers),
