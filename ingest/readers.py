@@ -72,7 +72,7 @@ class FileReader:
                     count += 1
                     yield decoded, time
         missing = self._start + self._seconds - reached
-        if self._surely_lasts and missing > max(0.05 * self._seconds, 4 / self.rate):
+        if self._surely_lasts and missing > max(0.05 * self._seconds, 4 / float(self.rate)):
             warnings.append(f"partial: it ends after {count} frames, {missing:.1f} s sooner than its header says")
         elif damaged:
             warnings.append(f"partial: it is damaged in {damaged} place(s); {count} frames were kept")
@@ -87,7 +87,7 @@ class FileReader:
                         yield decoded
 
     def _check_length(self, container: InputContainer, stream: av.VideoStream) -> None:
-        limit: float = min(MAX_HOURS * 3600.0, self._seconds * MAX_FRAMES / max(stream.frames, 1))
+        limit = min(MAX_HOURS * 3600.0, self._seconds * MAX_FRAMES / max(stream.frames, 1))
         # Headers lie, so look whether there really is a picture that late.
         if (
             self._seconds > limit

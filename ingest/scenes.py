@@ -136,4 +136,5 @@ def _colours(pixels: Pixels) -> Floats:
 
 def _soft_bins(values: Floats, count: int) -> Floats:
     """How much each of the values, from 0 to 1, belongs to each of `count` bins."""
-    return np.maximum(1 - np.abs(values * (count - 1) - np.arange(count, dtype=np.float32)[:, None]), 0)
+    shares: Floats = np.maximum(1 - np.abs(values * (count - 1) - np.arange(count, dtype=np.float32)[:, None]), 0)
+    return shares
