@@ -19,7 +19,7 @@ Pairs = Sequence[tuple[int, int]]
 # Videos, proposals, and partners of each video (None for all), about as large as toulbar2 proves in a second.
 SMALL = [(10, 10, None), (12, 8, None), (8, 20, None), (6, 50, None), (18, 4, None), (30, 8, 5), (50, 6, 4)]
 # The most videos and proposals in a cut from a real class.
-CUTS = [(8, 50), (12, 30), (16, 20)]
+CUTS = [(12, 50), (16, 40), (20, 30)]
 
 
 def assemble(scores: Floats, pairs: Pairs, block: Callable[[int, int], Floats], best: int | None = None) -> Problem:
@@ -50,8 +50,13 @@ def small_random(count: int, random: Random) -> Iterator[Problem]:
 
 
 def small_real(count: int, graphs: Sequence[ClassGraph], random: Random) -> Iterator[Problem]:
-    """The paper's objective on some proposals of some videos, from each class in turn."""
-    for graph, (videos, proposals) in islice(zip(cycle(graphs), cycle(CUTS)), count):
+    """The paper's objective on some proposals of some videos of a class.
+
+    Classes are drawn by their number of proposals, since one with a few to a video is trivial.
+    """
+    shares = np.array([len(graph.score) for graph in graphs])
+    for videos, proposals in islice(cycle(CUTS), count):
+        graph = graphs[random.choice(len(graphs), p=shares / shares.sum())]
         sizes = np.diff(graph.starts)
         groups = [
             graph.starts[video] + np.sort(random.permutation(sizes[video])[:proposals])

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 from pytoulbar2 import CFN
 
-from tubegraph.core.arrays import Ints
 from tubegraph.solver.clique import Problem
 
 # toulbar2 counts in whole numbers of this many decimal places.
@@ -32,10 +31,11 @@ def network(problem: Problem) -> CFN:
     return costs
 
 
-def optimum(problem: Problem) -> Ints:
-    """A choice that is proven best."""
-    choice: Ints = problem.starts[:-1] + np.array(network(problem).Solve()[0])
-    return choice
+def optimum(problem: Problem, known: float) -> float:
+    """The value that is proven best. One that is `known` to be reachable shortens the proof."""
+    costs = network(problem)
+    costs.UpdateUB(-known + 100 * SLACK * abs(known))
+    return problem.value(problem.starts[:-1] + np.array(costs.Solve()[0]))
 
 
 def race(problem: Problem, value: float, cap: int) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """How often the search finds the optimum, and how long toulbar2 takes to match it on large problems.
 
 python benchmarks/solver.py optimum PROJECT...
-python benchmarks/solver.py speed
+python benchmarks/solver.py speed [--cap SECONDS]
 """
 
 import argparse
@@ -22,11 +22,13 @@ from tubegraph.solver.swaps import single_swaps
 
 EACH_KIND = 100
 SIZES = [(15, 100), (133, 50), (1000, 20)]
-CAP = 60
 
 
 def against_the_optimum(kind: str, problems: Iterable[Problem]) -> dict[str, object]:
-    values = [[problem.value(solve(problem)) for solve in (optimum, best_clique, single_swaps)] for problem in problems]
+    values = []
+    for problem in problems:
+        found = problem.value(best_clique(problem))
+        values.append((optimum(problem, found), found, problem.value(single_swaps(problem))))
     exact, ours, papers = np.transpose(values)
     slack = SLACK * np.abs(exact)
     if (ours > exact + slack).any():
@@ -51,10 +53,10 @@ def timed(search: Callable[[Problem], Ints], problem: Problem) -> tuple[float, f
     return float(np.median(seconds)), value
 
 
-def against_the_clock(videos: int, proposals: int, problem: Problem) -> str:
+def against_the_clock(videos: int, proposals: int, problem: Problem, cap: int) -> str:
     seconds, value = timed(best_clique, problem)
     swap_seconds, swap_value = timed(single_swaps, problem)
-    rival_seconds, rival_value = race(problem, value, CAP)
+    rival_seconds, rival_value = race(problem, value, cap)
     capped = "" if rival_value >= value - SLACK * abs(value) else "> "
     rival = f"{rival_value:.2f}" if np.isfinite(rival_value) else "no choice"
     return (
@@ -68,12 +70,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parts = parser.add_subparsers(dest="part", required=True)
     parts.add_parser("optimum").add_argument("projects", nargs="+", type=Path, help="Solved projects to cut from.")
-    parts.add_parser("speed")
+    parts.add_parser("speed").add_argument("--cap", type=int, default=60, help="CPU seconds for toulbar2 at each size.")
     arguments = parser.parse_args()
     random = np.random.default_rng(0)
     if arguments.part == "speed":
         for size in SIZES:
-            print(against_the_clock(*size, large(*size, random)), flush=True)
+            print(against_the_clock(*size, large(*size, random), arguments.cap), flush=True)
         return
     graphs = []
     for project in map(Project, arguments.projects):
