@@ -7,12 +7,9 @@ proportional set sizes of the command and all its workers, so shared pages count
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import cycle, islice
 from pathlib import Path
@@ -20,7 +17,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-import psutil
+from memory import measure
 
 from tubegraph.core.arrays import Pixels
 from tubegraph.demo_scenes import scene
@@ -53,28 +50,6 @@ def repeat(loop: Path, path: Path, seconds: float) -> None:
             target.mux(packet)
 
 
-def memory_of(process: psutil.Process) -> int:
-    total = 0
-    with suppress(psutil.Error):
-        for member in [process, *process.children(recursive=True)]:
-            total += member.memory_full_info().pss
-    return total
-
-
-def measure(video: Path, options: Sequence[str]) -> tuple[float, float]:
-    """Seconds and peak megabytes of adding the video to a new project."""
-    project = video.with_suffix(".project")
-    command = [sys.executable, "-m", "tubegraph", "add", video, "--label", "action", "--project", project, *options]
-    start, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, memory_of(process))
-            time.sleep(0.25)
-    if process.returncode:
-        sys.exit(f"add failed with status {process.returncode}")
-    return time.perf_counter() - start, peak / 1e6
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clip", type=Path, help="a video of a person, in place of the drawn scene")
@@ -94,7 +69,8 @@ def main() -> None:
         for name, seconds in zip(("warm-up", "short", "long"), (1, *arguments.seconds), strict=True):
             video = Path(folder, f"{name}.mp4")
             repeat(loop, video, seconds)
-            results.append(measure(video, options))
+            add = ["add", video, "--label", "action", "--project", video.with_suffix(".project"), *options]
+            results.append(measure([sys.executable, "-m", "tubegraph", *add]))
             print(f"{name}: {seconds:g} s of video took {results[-1][0]:.1f} s and {results[-1][1]:.0f} MB", flush=True)
     times, memory = np.divide(results[2], results[1])
     most_time = MOST_TIME * arguments.seconds[1] / arguments.seconds[0]

@@ -12,7 +12,7 @@ CHANCE = 0.15  # the cosine that unrelated windows often reach; below it, they g
 class PeopleMatcher:
     """Whole tracks are compared with whole tracks, and windows with windows."""
 
-    key = "people 1"
+    key = "people 2"
     terms = ("motion", "appearance", "scene")
 
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
@@ -23,5 +23,5 @@ class PeopleMatcher:
         motion = np.where(whole, (mine.manner @ theirs.manner.T)[pairs], mine.windows() @ theirs.windows().T)
         appearance = (mine.appearance @ theirs.appearance.T)[pairs]
         scene = np.full(whole.shape, unit(np.sqrt(mine.things)) @ unit(np.sqrt(theirs.things)))
-        weight = np.where(whole, (motion.clip(0) + appearance + 2 * scene) / 4, motion * (motion > CHANCE))
+        weight = np.where(whole, (motion.clip(0) + appearance + 4 * scene) / 6, motion * (motion > CHANCE))
         return {"weight": weight, "motion": motion, "appearance": appearance, "scene": scene}

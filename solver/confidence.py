@@ -11,8 +11,8 @@ from tubegraph.solver.field import Field
 
 FEWEST_VOTERS = 6
 STRAY = 3.0  # robust standard deviations below the class's usual agreement
-WEIGHTS = {"own": 3.0, "agreement": 0.8, "lead": 2.0, "jitter": -8.0, "trimmed": -1.2}
-OFFSET = -1.5
+WEIGHTS = {"own": 3.0, "agreement": 0.6, "lead": 3.0, "jitter": -14.0, "trimmed": -1.0}
+OFFSET = -1.7
 JITTER_FRAMES = 6
 
 

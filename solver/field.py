@@ -15,7 +15,7 @@ from tubegraph.core.tube import Tube
 from tubegraph.solver.clique import NONE, Problem
 from tubegraph.solver.search import best_clique
 
-PINNED = 4.0  # a pinned video's vote, in ordinary votes
+PINNED = 2.0  # a pinned video's vote, in ordinary votes
 DOUBTED = 0.001  # enough to follow the clique, but not to move it
 
 
@@ -69,7 +69,8 @@ class Field:
         """Give the `pinned` videos a heavy vote, and the `doubted` ones next to none."""
         voice = np.ones(len(self.records))
         voice[list(pinned)], voice[list(doubted)] = PINNED, DOUBTED
-        votes = self._kinship * voice[self._links[0]] * voice[self._links[1]]
+        ends = voice[self._links[0]], voice[self._links[1]]
+        votes = self._kinship * np.where(np.minimum(*ends) < 1, DOUBTED, np.maximum(*ends))
         self.votes = csr_array((votes, self._links), shape=(len(voice), len(voice)))
         self._total = self.votes.sum(1)
         weights = self._edges.data * votes[self._link_of_edge]

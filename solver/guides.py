@@ -12,6 +12,7 @@ from tubegraph.core.tube import Tube
 from tubegraph.solver.field import Field
 
 LEAST_FIT = 0.15  # the mean IoU at which a track is on the pinned person
+BRIEF_COVERAGE, LASTING_COVERAGE = 0.6, 0.85  # of the actor's time in view
 
 
 @dataclass(frozen=True)
@@ -54,21 +55,27 @@ class Guide:
         return allowed
 
 
-def coverage(field: Field, guides: Sequence[Guide]) -> float | None:
-    """How much of the actor's time in view is pinned as action, in the middle one of the pinned videos."""
-    lost = sum(guide.track is None for guide in guides if guide.pinned.tube)
-    if lost > len(guides) / 2:
-        # The tracks miss this class's actors, so their lengths say nothing, and windows on them would miss too.
-        return None
-    shares = []
+def say_brief(field: Field, guides: Sequence[Guide]) -> bool | None:
+    """Whether the pinned videos show a brief action or a lasting one; None unless several agree.
+
+    The videos that people correct are the odd ones, so one alone must not turn the class.
+    """
+    votes = []
     for video in sorted({guide.video for guide in guides if guide.span}):
         own = [guide for guide in guides if guide.video == video and guide.span]
         nodes, tracks = field.nodes(video), [guide.track for guide in own if guide.track is not None]
-        if nodes.stop > nodes.start:
-            frames = field.tube(tracks[0] if tracks else nodes.start).frames
-            spans = np.array([guide.span for guide in own])
-            shares.append(((frames >= spans[:, :1]) & (frames <= spans[:, 1:])).any(0).mean())
-    return float(np.median(shares)) if shares else None
+        if not tracks and (nodes.stop == nodes.start or any(guide.pinned.tube for guide in own)):
+            # No track is on this actor, so there is no telling how long they are in view.
+            votes.append(np.nan)
+            continue
+        frames = field.tube(tracks[0] if tracks else nodes.start).frames
+        spans = np.array([guide.span for guide in own])
+        votes.append(((frames >= spans[:, :1]) & (frames <= spans[:, 1:])).any(0).mean())
+    covered = np.array(votes)
+    for brief, agreeing in [(True, covered < BRIEF_COVERAGE), (False, covered > LASTING_COVERAGE)]:
+        if agreeing.sum() >= 2 and agreeing.mean() > 0.6:
+            return brief
+    return None
 
 
 def looseness(field: Field, guides: Sequence[Guide], margin: float) -> Floats:
@@ -86,9 +93,10 @@ def looseness(field: Field, guides: Sequence[Guide], margin: float) -> Floats:
     medians = np.ma.array([np.ma.median(np.ma.masked_invalid(np.vstack(rows)), axis=0) for rows in lessons.values()])
     if not medians.count():
         return np.full(4, margin)
-    # A stated margin counts as one more pinned video. Few videos say little about how the sides differ.
-    pooled = np.mean([*medians.mean(1).compressed(), *([margin] if margin else [])])
-    by_side = ((medians - medians.mean(1)[:, None]).sum(0) / (medians.count(0) + 1)).filled(0)
+    # A stated margin counts as two more pinned videos. Few videos say little about how the sides differ.
+    means, doubt = medians.mean(1).compressed(), 2 if margin else 0.5
+    pooled = np.average([np.median(means), margin], weights=[len(means), doubt])
+    by_side = ((medians - medians.mean(1)[:, None]).sum(0) / (medians.count(0) + 2)).filled(0)
     by_side[[0, 2]] = by_side[[0, 2]].mean()
     result: Floats = np.maximum(pooled + by_side, -0.1)
     return result

@@ -12,7 +12,7 @@ from tubegraph.solver.plan import Plan
 STRONG_OVERLAP = 0.2
 MOST_INSTANCES = 50
 # What a further instance needs, as shares of the first's score and of the class's usual agreement.
-WINDOW_SCORE, WINDOW_AGREEMENT = 0.8, 0.6
+WINDOW_SCORE, WINDOW_AGREEMENT = 0.8, 0.75
 TRACK_ACTIVITY, TRACK_AGREEMENT = 0.48, 0.85
 # Someone seen beside the actor for less than `PROOF` steps must be nearly as active, or is taken for a bystander.
 PROOF, UNPROVEN_ACTIVITY = 45, 0.85

@@ -9,11 +9,8 @@ from tubegraph.core.arrays import Flags, Ints
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.solver.field import Field
-from tubegraph.solver.guides import Guide, coverage
+from tubegraph.solver.guides import Guide, say_brief
 from tubegraph.solver.timing import Alignment
-
-BRIEF_COVERAGE = 0.6  # pins that cover less of the actor's time show a brief action
-LASTING_COVERAGE = 0.85  # and those that cover more, a lasting one; between the two, the videos decide
 
 
 @dataclass(frozen=True)
@@ -40,12 +37,12 @@ class Plan:
 
 
 def make_plan(field: Field, guides: Mapping[int, Sequence[Guide]], settings: Settings) -> Plan:
-    every = [guide for own in guides.values() for guide in own]
-    covered = coverage(field, every)
-    lasting = settings.duration == "whole" or (settings.duration == "auto" and (covered or 0) > LASTING_COVERAGE)
-    stated = not isinstance(settings.duration, str) or (covered is not None and covered < BRIEF_COVERAGE)
-    if not lasting and not field.whole.all() and (stated or field.votes.nnz):
-        allowed = _narrowed(field, guides, ~field.whole)
+    if settings.duration == "auto":
+        stated = say_brief(field, [guide for own in guides.values() for guide in own])
+    else:
+        stated = settings.duration != "whole"
+    if not field.whole.all() and (stated or (stated is None and field.votes.nnz)):
+        allowed = _windows(field, guides)
         choice = field.clique(_first_guides(field, guides, allowed))
         alignment = Alignment(field, choice)
         if stated or alignment.signs().brief:
@@ -54,9 +51,9 @@ def make_plan(field: Field, guides: Mapping[int, Sequence[Guide]], settings: Set
     return Plan(field, allowed, field.clique(_first_guides(field, guides, allowed)))
 
 
-def _narrowed(field: Field, guides: Mapping[int, Sequence[Guide]], windows: Flags) -> Flags:
+def _windows(field: Field, guides: Mapping[int, Sequence[Guide]]) -> Flags:
     """The windows, and the whole tracks that have none: those that are too short, or too unlikely."""
-    allowed = windows.copy()
+    windows, allowed = ~field.whole, ~field.whole
     for video in range(len(field.records)):
         nodes = field.nodes(video)
         wanted = [guide.allows(field) for guide in guides.get(video, ())] or [np.ones_like(windows[nodes])]
@@ -91,8 +88,9 @@ def _reach(
         for guide in own
         if guide.span
     ]
-    middle = np.median([found.mean(), *np.mean(np.reshape(taught, (-1, 2)), axis=1)])
-    lengths = steps * (np.median([np.ptp(found), *spans]) if spans else np.ptp(found))
+    # Performances vary in length, so what the whole class shows counts as two pins.
+    middle = np.median([found.mean(), found.mean(), *np.mean(np.reshape(taught, (-1, 2)), axis=1)])
+    lengths = steps * (np.median([np.ptp(found), np.ptp(found), *spans]))
     if not isinstance(settings.duration, str):
         lengths = np.array([settings.duration * float(record.info.rate) for record in field.records])
     return list(zip(middle * steps - lengths / 2, middle * steps + lengths / 2, strict=True))

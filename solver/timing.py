@@ -12,11 +12,12 @@ from tubegraph.solver.field import Field
 FEWEST_VIDEOS = 6  # with fewer, some windows agree by chance
 SHORTEST_TRACKS = 2.5  # windows: shorter clips are taken to be cut to the action already
 MOST_ROAMING = 0.45  # body heights a second
-MOST_ECHO = 0.68
+MOST_ECHO = 0.5
 MOST_CHANCE = 0.85
 MOST_BURST = 3.0
+APART = 2 * WINDOW // 3  # steps between two performances
 NOISE = 0.15  # of the videos' greatest agreement
-FRINGE = 6.0  # steps
+FRINGE = 6.5  # steps
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Signs:
     Attributes:
         length: Of the actor's track, in windows.
         roaming: Someone who travels, or whom the camera follows, is acting all the while.
-        echo: How well the rest of the track fits the class, over how well the window does. Near 1 if it repeats.
+        echo: How well the track's next two best moments fit the class, over the window. Near 1 if it repeats.
         chance: The same for the opposite of the class's motion. Near 1 if the windows agree only by chance.
         burst: The motion in the window over that outside. Standing still around it is the action's lead-in.
     """
@@ -74,7 +75,11 @@ class Alignment:
             outside = energy[~inside].mean() if (~inside).any() else np.inf
             rows.append([len(energy) / WINDOW, timelines.roaming[track], energy[inside].mean() / max(outside, 1e-9)])
             fit = self._fit(node, lags)
-            fits.append([fit[inside].max(), fit[np.abs(lags) > 2 * WINDOW // 3].max(initial=0), -fit.min()])
+            rest, echoes = np.where(np.abs(lags) > APART, fit, 0), []
+            for _ in range(2):
+                echoes.append(rest.max())
+                rest[np.abs(lags - lags[rest.argmax()]) <= APART] = 0
+            fits.append([fit[inside].max(), np.mean(echoes), -fit.min()])
         if not rows:
             return Signs(0, 0, 0, 1, 1, 1)
         length, roaming, burst = np.median(rows, axis=0).tolist()

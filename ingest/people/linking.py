@@ -76,7 +76,7 @@ def _blob_chances(boxes: Floats, chances: Floats, lively: Floats, counts: list[i
     """A blob counts as a person only as far as the detector sees nobody move: else it is spray, or a ball."""
     starts = np.cumsum([0, *counts[:-1]])
     explained = gaussian_filter1d(np.maximum.reduceat(chances * lively, starts), 15, mode="reflect")
-    belief: Floats = (0.8 * lively * np.exp(-4 * np.repeat(explained, counts))) ** 2.5
+    belief: Floats = (0.7 * lively * np.exp(-4 * np.repeat(explained, counts))) ** 2.5
     return belief * (geometry.area(boxes) < 0.15)
 
 

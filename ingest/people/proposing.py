@@ -55,7 +55,7 @@ def _windows(track: Track, number: int, step: int) -> list[tuple[float, int, int
     if length < 2 * WINDOW // 3:
         return []
     gains, energy = (uniform_filter1d(values, WINDOW, mode="constant") for values in (track.gains, _energy(track)))
-    scores = _squash(gains * (energy / max(energy.max(), 1e-9)) ** 0.25)
+    scores = _squash(gains * (energy / max(energy.max(), 1e-9)) ** 0.1)
     windows = []
     for middle in range(half - 2, length - half + 3, WINDOW_SPACING) or [length // 2]:
         start = track.tube.first + (middle - half) * step

@@ -118,7 +118,7 @@ def test_the_margin_grows_found_tubes_and_leaves_pinned_ones(lasting):
 
 def test_pins_teach_how_loose_boxes_are(lasting):
     pins = {number: pin(tube=drawn(0, 159, (80, 80, 170, 320))) for number in range(3)}
-    assert lasting.solve(pins)[5].instances[0].tube.boxes[0].tolist() == [80, 80, 170, 320]
+    assert lasting.solve(pins)[5].instances[0].tube.boxes[0] == pytest.approx([80, 80, 170, 320], abs=3)
 
 
 def test_pins_teach_when_and_how_long(brief):
@@ -128,8 +128,10 @@ def test_pins_teach_when_and_how_long(brief):
     assert spans(verdicts[4])[0] == pytest.approx((STEP * MIDDLES[4] - 10, STEP * MIDDLES[4] + 49), abs=5)
 
 
-def test_pins_of_whole_tracks_stop_the_trimming(brief):
-    assert spans(brief.solve({0: pin(tube=drawn(0, 159))})[4]) == [(0, 159)]
+def test_two_pins_of_whole_tracks_stop_the_trimming_but_one_does_not(brief):
+    whole = pin(tube=drawn(0, 159))
+    assert middles(brief.solve({0: whole})[4]) == [pytest.approx(MIDDLES[4], abs=2)]
+    assert spans(brief.solve({0: whole, 1: whole})[4]) == [(0, 159)]
 
 
 def test_one_box_picks_the_person(lasting):

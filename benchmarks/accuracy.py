@@ -1,0 +1,124 @@
+"""The tables of docs/results.md, for one data set.
+
+    python benchmarks/accuracy.py PROJECT TRUTH --peer PEER.json [--pins PINS.json]
+
+PROJECT has annotated the set with default settings but for the margin. It is copied, and stays as it is.
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from tubegraph import Project
+from tubegraph.core.tube import Tube
+from tubegraph.evaluation.metrics import Case, class_mean, figures
+from tubegraph.evaluation.truth import read_truth
+
+COLUMNS = ("loc@0.2", "loc@0.5", "iou", "map@0.5", "f1@0.5")
+Cases = dict[str, Case]
+
+
+def cases_of(annotations: Path, truth: Mapping[str, list[Tube]]) -> Cases:
+    videos = json.loads(annotations.read_bytes())["videos"]
+    found = {
+        name: [(tube["confidence"], Tube.from_rows(tube["boxes"])) for tube in video["tubes"]]
+        for name, video in videos.items()
+    }
+    return {name: Case(found.get(name, []), true) for name, true in truth.items()}
+
+
+def by_class(cases: Cases, without: Collection[str] = ()) -> dict[str, dict[str, float]]:
+    classes: dict[str, list[Case]] = {}
+    for name, case in sorted(cases.items()):
+        if name not in without:
+            classes.setdefault(name.split("/")[0], []).append(case)
+    table = {label: figures(own) for label, own in classes.items()}
+    return table | {"mean": class_mean(table.values())}
+
+
+def show(title: str, rows: Mapping[str, Mapping[str, float]], beside: Mapping[str, Mapping[str, float]] = {}) -> None:
+    print(f"\n| {title} | " + " | ".join(COLUMNS) + " |\n|---|" + "--:|" * len(COLUMNS))
+    for name, row in rows.items():
+        cells = [f"{100 * row[c]:.1f}" + (f" ({100 * beside[name][c]:.1f})" if beside else "") for c in COLUMNS]
+        print(f"| {name} | " + " | ".join(cells) + " |")
+
+
+def separation(cases: Cases) -> float:
+    overlaps = np.hstack([case.overlaps.max(axis=1) for case in cases.values()])
+    return float(roc_auc_score(overlaps >= 0.5, [sure for case in cases.values() for sure, _ in case.ranked]))
+
+
+def wrong_labels(project: Project, before: Cases, current: Callable[[], Cases]) -> None:
+    """Give a tenth of the videos another class, which decodes nothing."""
+    random, classes = np.random.default_rng(0), project.classes()
+    labels = {video: label for label, videos in classes.items() for video in videos}
+    wrongly = sum(one.flagged for one in project.annotations().values())
+    moved = random.choice(sorted(labels), round(len(labels) / 10), replace=False).tolist()
+    for video in moved:
+        labels[video] = str(random.choice([label for label in classes if label != labels[video]]))
+    video = moved[0]
+    root = Path(str(project.open_video(video).path).removesuffix(video))
+    listing = project.folder.parent / "labels.csv"
+    listing.write_text("path,label\n" + "".join(f'"{video}","{label}"\n' for video, label in labels.items()))
+    project.annotate(root, labels=listing)
+    flagged = {video for video, one in project.annotations().items() if one.flagged}
+    print(f"\nWith true labels, {wrongly} of {len(labels)} videos are flagged. With {len(moved)} moved to a wrong")
+    print(f"class, {len(flagged & set(moved))} of those are, and {len(flagged - set(moved))} of the others.")
+    rows = {"true labels": before, "a tenth wrong": current()}
+    show("The other videos", {name: by_class(cases, moved)["mean"] for name, cases in rows.items()})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("project", type=Path)
+    parser.add_argument("truth", type=Path)
+    parser.add_argument("--peer", type=Path, required=True, help="the peer's annotations")
+    parser.add_argument("--pins", type=Path, help="true tubes of a few videos, as corrections")
+    arguments = parser.parse_args()
+    truth = read_truth(arguments.truth)
+    peer = cases_of(arguments.peer, truth)
+
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(shutil.copytree(arguments.project, Path(folder, "project")))
+        margin = project.settings.margin
+
+        def current() -> Cases:
+            return cases_of(project.folder / "annotations.json", truth)
+
+        def solved(matching: bool = True, **settings: object) -> Cases:
+            project.solve(matching=matching, **{"duration": None, "instances": None, "margin": margin} | settings)
+            return current()
+
+        parts = {
+            "the peer": peer,
+            "our tracks, one a video (`--no-matching --instances 1`)": solved(False, instances=1),
+            "+ further instances (`--no-matching`)": solved(False),
+            "+ matching for who (`--duration whole`)": solved(duration="whole"),
+            "+ matching for when (the default)": (default := solved()),
+        }
+        show("Class (peer)", by_class(default), by_class(peer))
+        show("Part", {name: by_class(cases)["mean"] for name, cases in parts.items()})
+        print(f"\nConfidence tells right tubes from wrong ones with an AUC of {separation(default):.3f}.")
+
+        if several := [video for video, tubes in truth.items() if len(tubes) > 1]:
+            rows = {"the peer": peer, "`--instances 1`": solved(instances=1), "the default": solved()}
+            for title, without in [(f"{len(several)} with several tubes", truth.keys() - several), ("Others", several)]:
+                show(title, {name: by_class(cases, without)["mean"] for name, cases in rows.items()})
+
+        if arguments.pins:
+            pinned = project.pin(arguments.pins)
+            show("Unpinned videos, with pins (without)", by_class(solved(), pinned), by_class(default, pinned))
+            show("With pins and no margin", {"mean": by_class(solved(margin=0), pinned)["mean"]})
+            project.unpin(*pinned)
+            solved()
+        wrong_labels(project, default, current)
+
+
+if __name__ == "__main__":
+    main()
