@@ -1,6 +1,6 @@
 """Exports against ffmpeg extracting the same frames, their growth with the number of videos, and keyframes.
 
-    python benchmarks/export.py DATA [clips] [hd] [growth] [keyframes]
+    python benchmarks/export.py DATA [ucf24] [ucfsports] [hd] [growth] [keyframes]
 
 DATA holds sets as SET/videos/Class/clip with SET/truth.json, whose tubes stand in for results. Needs ffmpeg.
 """
@@ -13,8 +13,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -24,7 +26,7 @@ import numpy as np
 from tubegraph import Project
 from tubegraph.catalog import Entry, open_catalog
 from tubegraph.core.annotations import info_to_json
-from tubegraph.core.records import Proposals, Record, VideoInfo
+from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.truth import read_truth
@@ -33,14 +35,13 @@ from tubegraph.exchange.graphml import export_graph
 from tubegraph.exchange.importing import read_tubes
 from tubegraph.exchange.keyframes import keyframes
 from tubegraph.exchange.options import ExportOptions
-from tubegraph.ingest.hdf5 import write_record
+from tubegraph.exchange.split import set_aside
 from tubegraph.ingest.sources import stamp
-from tubegraph.records import record_path
 from tubegraph.verdicts import save_verdicts
 
 Known = tuple[Path, VideoInfo, Sequence[Tube]]
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin"]
-SIZES = (300, 3000)
+SIZES = (3, 300, 3000)  # the first only warms up
 
 
 def known_videos(folder: Path) -> dict[str, Known]:
@@ -53,14 +54,11 @@ def known_videos(folder: Path) -> dict[str, Known]:
 
 def solved_project(folder: Path, videos: Mapping[str, Known]) -> Project:
     """A project that has found exactly these tubes."""
-    project, random, entries = Project(folder), np.random.default_rng(0), []
+    project, entries = Project(folder), []
     project.configure()
     for number, (video, (path, info, _)) in enumerate(videos.items()):
         entry = Entry(video, path.absolute(), (video.split("/")[0],), stamp=stamp(path), fingerprint=f"{number:04}")
         entries.append(entry._replace(info=json.dumps(info_to_json(info))))
-        look = random.normal(size=96)
-        record = Record(entry.fingerprint, info, look / np.linalg.norm(look), Proposals([], np.empty(0), {}))
-        write_record(record_path(project.folder, entry.record), record, {})
     with open_catalog(project.folder) as catalog:
         catalog.save(entries)
         for label, records in catalog.members().items():
@@ -101,43 +99,42 @@ def race(title: str, videos: Mapping[str, Known], scratch: Path) -> None:
     )
 
 
-def clips(data: Path, scratch: Path) -> None:
-    for name, step in (("ucf24", 4), ("ucfsports", 2)):
-        race(name, dict(list(known_videos(data / name).items())[::step]), scratch)
+def clips(name: str, step: int, data: Path, scratch: Path) -> None:
+    race(name, dict(list(known_videos(data / name).items())[::step]), scratch)
 
 
 def hd(data: Path, scratch: Path) -> None:
     """One video, where ffmpeg starts only once and spreads its own work over the cores."""
-    source, _, tubes = next(iter(known_videos(data / "ucfsports").values()))
-    path = scratch / "hd.mp4"
-    encoding = ["-frames:v", "600", "-s", "1920x1080", "-c:v", "libx264", "-preset", "ultrafast"]
-    subprocess.run([*FFMPEG, "-stream_loop", "-1", "-i", source, *encoding, path], check=True)
-    race("1080p", {"HD/hd.mp4": (path, VideoInfo(600, 1920, 1080), tubes)}, scratch)
+    source, info, tubes = next(iter(known_videos(data / "ucfsports").values()))
+    path, filters = scratch / "hd.mp4", f"loop=-1:{info.frames},setpts=N/25/TB,scale=1920:1080"
+    encoding = ["-vf", filters, "-r", "25", "-frames:v", "400", "-c:v", "libx264", "-preset", "ultrafast"]
+    subprocess.run([*FFMPEG, "-i", source, *encoding, path], check=True)
+    race("1080p", {"HD/hd.mp4": (path, VideoInfo(400, 1920, 1080), tubes)}, scratch)
 
 
 def growth(data: Path, scratch: Path) -> None:
-    """Without media, whose time is that of decoding each video; with a split wherever the format has one."""
+    """Without media, whose time is that of decoding each video. Tubes are cut short: what grows is their number."""
     known = list(known_videos(data / "jhmdb").items())
-    seconds: dict[str, list[float]] = {format: [] for format in (*LAYOUTS, "graphml")}
+    seconds: dict[str, list[float]] = defaultdict(list)
     for size in SIZES:
         videos = {}
         for number in range(size):
-            video, facts = known[number % len(known)]
-            videos[video.replace("/", f"/{number}-")] = facts
+            video, (path, info, tubes) = known[number % len(known)]
+            videos[video.replace("/", f"/{number}-")] = path, info, [tube.spanning(0, 9) for tube in tubes]
         project = solved_project(scratch / str(size), videos)
-        graph = nx.relabel_nodes(nx.circulant_graph(10 * size, range(1, 6)), str)
+        graph = nx.relabel_nodes(nx.circulant_graph(5 * size, range(1, 4)), str)
         nx.set_edge_attributes(graph, 0.5, "weight")
-        for format, times in seconds.items():
+        looks = dict(zip(videos, np.random.default_rng(0).normal(size=(size, 96)) / 10, strict=True))
+        options = ExportOptions(media=False)
+        jobs = {name: partial(project.export, name, scratch / f"{name}-{size}", options) for name in LAYOUTS}
+        jobs["graphml"] = partial(export_graph, graph, scratch / f"graph-{size}")
+        jobs["the split"] = partial(set_aside, {video: video.split("/")[:1] for video in videos}, looks, 0.2)
+        for name, job in jobs.items():
             start = time.process_time()
-            if format == "graphml":
-                export_graph(graph, scratch / "out")
-            else:
-                share = 0.2 if "test_share" in LAYOUTS[format].options else 0
-                project.export(format, scratch / "out", ExportOptions(test_share=share, media=False))
-            times.append(time.process_time() - start)
-            shutil.rmtree(scratch / "out")
-    for format, (few, many) in seconds.items():
-        print(f"{format}: {few:.2f} CPU-s for {SIZES[0]} videos, {many:.2f} for {SIZES[1]}, {many / few:.1f}x")
+            job()
+            seconds[name].append(time.process_time() - start)
+    for name, (*_, few, many) in seconds.items():
+        print(f"{name}: {few:.3f} CPU-s for {SIZES[-2]} videos, {many:.3f} for {SIZES[-1]}, {many / few:.1f}x")
 
 
 def round_trips(data: Path, scratch: Path) -> None:
@@ -160,7 +157,13 @@ def round_trips(data: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {"clips": clips, "hd": hd, "growth": growth, "keyframes": round_trips}
+    parts = {
+        "ucf24": partial(clips, "ucf24", 6),
+        "ucfsports": partial(clips, "ucfsports", 3),
+        "hd": hd,
+        "growth": growth,
+        "keyframes": round_trips,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
