@@ -70,7 +70,9 @@ def test_the_terms_are_those_that_the_matcher_gives_for_the_selected_tubes(proje
             terms = PaperMatcher().compare(project.record(video), project.record(other))
             cell = tube.instance.proposal, verdicts[other].instances[0].proposal
             expected[other] = {name: float(matrix[cell]) for name, matrix in terms.items()}
-        assert [match.video for match in tube.matches] == sorted(expected, key=lambda it: -expected[it]["weight"])
+        assert sorted(match.video for match in tube.matches) == sorted(expected)
+        weights = [match.terms["weight"] for match in tube.matches]
+        assert weights == sorted(weights, reverse=True)
         for match in tube.matches:
             assert match.terms == pytest.approx(expected[match.video], abs=1e-4)
         means = {name: np.mean([terms[name] for terms in expected.values()]) for name in terms}
