@@ -27,7 +27,7 @@ def strays(field: Field, trusted: Collection[int]) -> list[int]:
     if len(voters) < FEWEST_VOTERS:
         return []
     usual = np.median(best[voters])
-    spread = max(1.4826 * np.median(np.abs(best[voters] - usual)), 0.02 * usual)
+    spread = max(1.4826 * np.median(np.abs(best[voters] - usual)), 0.04 * usual)
     return [int(video) for video in voters if best[video] < usual - STRAY * spread and video not in trusted]
 
 

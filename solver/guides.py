@@ -90,7 +90,8 @@ def looseness(field: Field, guides: Sequence[Guide], margin: float) -> Floats:
             # A side that was drawn at the edge of the picture might have gone further.
             free = np.abs(drawn.boxes - [0, 0, info.width, info.height]) > 2
             lessons.setdefault(guide.video, []).append(np.where(free & usable[:, None], sides, np.nan))
-    medians = np.ma.array([np.ma.median(np.ma.masked_invalid(np.vstack(rows)), axis=0) for rows in lessons.values()])
+    tables = (np.ma.masked_invalid(np.vstack(rows)) for rows in lessons.values())
+    medians = np.ma.array([np.ma.median(table, axis=0) for table in tables])  # type: ignore[no-untyped-call]
     if not medians.count():
         return np.full(4, margin)
     # A stated margin counts as two more pinned videos. Few videos say little about how the sides differ.

@@ -14,8 +14,8 @@ MOST_INSTANCES = 50
 # What a further instance needs, as shares of the first's score and of the class's usual agreement.
 WINDOW_SCORE, WINDOW_AGREEMENT = 0.8, 0.75
 TRACK_ACTIVITY, TRACK_AGREEMENT = 0.48, 0.85
-# Someone seen beside the actor for less than `PROOF` steps must be nearly as active, or is taken for a bystander.
-PROOF, UNPROVEN_ACTIVITY = 45, 0.85
+# Someone seen beside the actor for under `PROOF` steps is a bystander, unless nearly as active and not in a crowd.
+PROOF, UNPROVEN_ACTIVITY, CROWD = 45, 0.85, 4
 LEAST_SURENESS, LEAST_STEPS = 0.7, 10
 ANY_SHARE = 0.95  # of the first's score and agreement, for proposals that are not tracks of people
 
@@ -50,13 +50,14 @@ def _plausible(field: Field, first: int, agreement: Floats) -> Flags:
         return sure & (own >= WINDOW_SCORE * field.own[first]) & (agreement >= WINDOW_AGREEMENT)
     starts, ends = field.graph.first_frame, field.graph.last_frame
     steps = (ends[nodes] - starts[nodes] + 1) / timelines.step
-    beside = (np.minimum(ends[nodes], ends[first]) - np.maximum(starts[nodes], starts[first])) / timelines.step
-    needed = np.where((beside > steps / 2) & (steps < PROOF), UNPROVEN_ACTIVITY, TRACK_ACTIVITY)
-    activity = timelines.activity[timelines.track]
-    active: Flags = activity >= needed * activity[field.place(first)]
-    return (
-        sure & active & (steps >= LEAST_STEPS) & (agreement >= TRACK_AGREEMENT * min(agreement[field.place(first)], 1))
-    )
+    shared = (np.minimum(ends[nodes], ends[first]) - np.maximum(starts[nodes], starts[first])) / timelines.step
+    beside, activity = shared > steps / 2, timelines.activity[timelines.track]
+    usual = activity[field.place(first)]
+    active = activity >= TRACK_ACTIVITY * usual
+    crowded = (active & beside & field.whole[nodes]).sum() >= CROWD
+    active &= ~beside | (steps >= PROOF) | ((activity >= UNPROVEN_ACTIVITY * usual) & ~crowded)
+    alike = agreement >= TRACK_AGREEMENT * min(agreement[field.place(first)], 1)
+    return sure & active & alike & (steps >= LEAST_STEPS)
 
 
 def rivals(plan: Plan, node: int) -> Flags:

@@ -67,8 +67,8 @@ def link(stretch: Stretch) -> Iterator[Chain]:
         missed = np.ones(len(key_frames), bool)
         missed[np.searchsorted(key_frames, seen.frames)] = False
         on_keys = (np.where(missed, 0, np.interp(key_frames, seen.frames, x[path])) for x in (worth, chances))
-        along = [np.interp(tube.frames, key_frames, values) for values in on_keys]
-        yield Chain(_sweep(tube, stretch.step), *along, chances[path] @ states[path])  # type: ignore[call-arg]
+        worths, beliefs = (np.interp(tube.frames, key_frames, values) for values in on_keys)
+        yield Chain(_sweep(tube, stretch.step), worths, beliefs, chances[path] @ states[path])
         gains[(frames >= first) & (frames <= last) & _same_person(seen.at(frames), boxes)] = -np.inf
 
 

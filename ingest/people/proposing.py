@@ -24,7 +24,7 @@ def propose(tracks: Sequence[Track], frames: int, step: int, things: Floats) -> 
     # Past 20 seconds, an actor is not expected to stay for the whole video.
     expected = min(steps, 300)
     rows = [
-        (_squash(track.gains.sum() / max(expected, len(track.gains))), number, -1, track.tube)
+        (float(_squash(track.gains.sum() / max(expected, len(track.gains)))), number, -1, track.tube)
         for number, track in enumerate(tracks)
     ]
     windows = [window for number, track in enumerate(tracks) for window in _windows(track, number, step)]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import cv2
 import numpy as np
 
 from tubegraph.core import geometry
-from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.core.arrays import Pixels
 from tubegraph.ingest.footage import Footage, Picture
 from tubegraph.ingest.people import models, motion
 from tubegraph.ingest.people.detector import Detector
@@ -112,7 +113,7 @@ class _Surveyor:
         stretch, below, beside = self.stretch, models.HEIGHT - self._height, models.WIDTH - self._width
         # Every other keyframe is mirrored, so that the detector's errors differ and smoothing takes them out.
         mirrored = [(len(stretch.keyframes) + place) % 2 for place in range(len(self._waiting))]
-        pictures = [
+        pictures: list[Any] = [
             cv2.copyMakeBorder(cv2.flip(rgb, 1) if mirror else rgb, 0, below, 0, beside, cv2.BORDER_CONSTANT)
             for (_, rgb), mirror in zip(self._waiting, mirrored, strict=True)
         ]
@@ -130,6 +131,5 @@ class _Surveyor:
         lead = actorness(seen.boxes, seen.chances, seen.lively).argmax()
         if seen.chances[lead] < 0.5:
             return self._pace.unsure
-        size: Floats = np.sqrt(geometry.area(seen.boxes[lead]))
-        steps = size / 2 / max(np.hypot(*seen.leaving[lead]), 1e-6)
+        steps = float(np.sqrt(geometry.area(seen.boxes[lead])) / 2 / max(np.hypot(*seen.leaving[lead]), 1e-6))
         return int(np.clip(round(steps), self._pace.hurried, min(self._interval + 1, self._pace.calm)))

@@ -55,7 +55,7 @@ def describe(chain: Chain, stretch: Stretch, aspect: float) -> Track:
     boxes = tube.at(frames + step / 2)
     square = np.array([1 / aspect, 1])
     heights = gaussian_filter1d((geometry.extent(boxes) / square).max(1), 8, mode="nearest").clip(0.01)
-    motions = [stretch.motion_at(frame) for frame in frames]
+    motions = [stretch.motion_at(frame) for frame in frames.tolist()]
     crops = np.stack(
         [
             _crop(motion.flow, middle * SIZE, height * square * SIZE)
