@@ -24,6 +24,7 @@ sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "sc
 
 import start_neo4j
 import synthetic
+from neo4j_fixtures import free_port
 
 from tubegraph import queries
 from tubegraph.cli.common import print_rows
@@ -138,7 +139,7 @@ def main() -> None:
         if "embedded" in stores:
             Bench(folder, Loader(folder, names), None, None).report()
         if "neo4j" in stores:
-            port, password = start_neo4j.free_port(), secrets.token_hex(12)
+            port, password = free_port(), secrets.token_hex(12)
             os.environ.update(NEO4J_USERNAME="neo4j", NEO4J_PASSWORD=password)
             server = stack.enter_context(start_neo4j.running(folder / "neo4j", port, password, memory=768))
             Bench(folder, Loader(folder, names), f"bolt://127.0.0.1:{port}", psutil.Process(server.pid)).report()

@@ -65,11 +65,13 @@ class EmbeddedStore(GraphStore):
     @cached_property
     def _connection(self) -> ladybug.Connection:
         """Opened on first use, so that `clear` can replace a damaged file."""
-        path = None if self._read_only and not self._path.exists() else self._path
+        # A checkpoint may hold all of a large class's edges uncompressed, and fails if the pool cannot.
+        size = self._path.stat().st_size if self._path.exists() else 0
+        path = None if self._read_only and not size else self._path
         try:
             database = ladybug.Database(
                 path,
-                buffer_pool_size=BUFFER_BYTES,
+                buffer_pool_size=BUFFER_BYTES + 2 * size,
                 max_num_threads=1,
                 max_db_size=1 << 38,
                 auto_checkpoint=False,
@@ -174,6 +176,7 @@ class EmbeddedStore(GraphStore):
         self._unsaved += sum(map(len, tables.values()))
         if self._unsaved >= UNSAVED_ROWS:
             self._checkpoint()
+            self._disconnect()  # The next connection gets a pool that suits the grown file.
 
     def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
         keys = [pair_key(*pair) for pair in pairs]

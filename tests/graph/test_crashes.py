@@ -134,3 +134,11 @@ def test_reading_makes_no_graph_file(tmp_path):
     with opened(None, tmp_path, read_only=True) as store:
         assert store.counts()["videos"] == 0
     assert not (tmp_path / embedded.FILE).exists()
+
+
+def test_a_long_build_is_saved_as_it_goes(tmp_path, monkeypatch, whole):
+    monkeypatch.setattr(embedded, "UNSAVED_ROWS", 30)
+    with opened(None, tmp_path) as store:
+        store.batch_edges = 30
+        link(store, AFTER, budget=TIGHT)
+        assert contents(store.read_class("Act")) == whole[1]
