@@ -83,6 +83,6 @@ def closest_look_alikes(members: Sequence[Member]) -> list[tuple[Member, Member]
         likeness = np.where(same_footage(block, looks), block @ looks.T, -np.inf)
         np.fill_diagonal(likeness[:, start:], -np.inf)
         closest = likeness.argmax(axis=1)
-        for row in np.flatnonzero(np.isfinite(likeness.max(axis=1))):
+        for row in np.flatnonzero(np.isfinite(likeness.max(axis=1))).tolist():
             found.append((members[start + row], members[closest[row]]))
     return found
