@@ -81,19 +81,22 @@ class _Judge:
         return Verdict(tuple(ranked), tuple(self._instance(node, picks[0]) for node in others), stray or not picks)
 
     def pinned(self, video: int, guides: Sequence[Guide]) -> Verdict:
-        nodes, taken, instances = self._field.nodes(video), [], []
-        free = self._plan.allowed[nodes].copy()
-        for guide in guides:
-            options = guide.allows(self._field) & self._plan.allowed[nodes]
-            ranks = np.where(options, self._merit[nodes] + 1e3 * free, -np.inf)
-            node = nodes.start + int(ranks.argmax()) if options.any() else NONE
+        nodes, instances = self._field.nodes(video), []
+        taken: dict[int, int] = {}
+        for number, guide in enumerate(guides):
+            free = guide.allows(self._field) & self._plan.allowed[nodes]
+            ranks = np.where(free, self._merit[nodes], -np.inf)
+            # Two instances at one time are two people; one after another, they may be the same.
+            for earlier, used in taken.items():
+                ranks -= 1e3 * (guide.coincides(guides[earlier]) & rivals(self._plan, used))
+            node = nodes.start + int(ranks.argmax()) if free.any() else NONE
             if node != NONE:
-                taken.append(node)
-                free &= ~rivals(self._plan, node)
+                taken[number] = node
             if tube := self._pinned_tube(guide, node):
                 place = self._field.place(node) if node != NONE else None
                 instances.append(Instance(self._field.graph.label, tube, 1.0, pinned=True, proposal=place))
-        others = (self._instance(node, taken[0] if taken else None) for node in self._runners_up(video, taken))
+        picks = list(taken.values())
+        others = (self._instance(node, picks[0] if picks else None) for node in self._runners_up(video, picks))
         return Verdict(tuple(instances), tuple(others), flagged=len(instances) < len(guides))
 
     def _pinned_tube(self, guide: Guide, node: int) -> Tube | None:

@@ -62,7 +62,9 @@ class Field:
         self._link_of_edge = np.searchsorted(linked.row.astype(int) * count + linked.col, ends[0] * count + ends[1])
         looks = np.stack([record.look for record in records])
         self._links = linked.row, linked.col
-        self._kinship = np.where(np.vecdot(looks[linked.row], looks[linked.col]) >= SAME, balance.kin, 1.0)
+        partners = np.split(linked.col, np.searchsorted(linked.row, np.arange(1, count)))
+        likeness = np.hstack([looks[others] @ look for others, look in zip(partners, looks, strict=True)])
+        self._kinship = np.where(likeness >= SAME, balance.kin, 1.0)
         self.weigh()
 
     def weigh(self, pinned: Collection[int] = (), doubted: Collection[int] = ()) -> None:

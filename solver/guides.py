@@ -1,6 +1,6 @@
 """Pins as the solver uses them: the nodes that they allow, and what they teach about the whole class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,9 +42,13 @@ class Guide:
         best = int(np.argmax([fit + field.tube(node).overlap(boxes) for node, fit in zip(tracks, fits, strict=True)]))
         return cls(video, pinned, tracks[best] if fits[best] >= LEAST_FIT else None, span)
 
+    def coincides(self, other: "Guide") -> bool:
+        """Whether the two may happen at the same time."""
+        return not (self.span and other.span) or (self.span[0] <= other.span[1] and other.span[0] <= self.span[1])
+
     def allows(self, field: Field) -> Flags:
         """Which of its video's nodes can stand for it."""
-        nodes = np.arange(len(field.video))[field.nodes(self.video)]
+        nodes = np.arange(*field.graph.starts[self.video : self.video + 2])
         allowed = np.ones(len(nodes), bool)
         if self.pinned.tube or self.pinned.person:
             allowed &= np.array([field.track(node) == self.track for node in nodes], bool)
@@ -55,27 +59,27 @@ class Guide:
         return allowed
 
 
-def say_brief(field: Field, guides: Sequence[Guide]) -> bool | None:
+def say_brief(field: Field, guides: Mapping[int, Sequence[Guide]]) -> bool | None:
     """Whether the pinned videos show a brief action or a lasting one; None unless several agree.
 
     The videos that people correct are the odd ones, so one alone must not turn the class.
     """
-    votes = []
-    for video in sorted({guide.video for guide in guides if guide.span}):
-        own = [guide for guide in guides if guide.video == video and guide.span]
-        nodes, tracks = field.nodes(video), [guide.track for guide in own if guide.track is not None]
-        if not tracks and (nodes.stop == nodes.start or any(guide.pinned.tube for guide in own)):
-            # No track is on this actor, so there is no telling how long they are in view.
-            votes.append(np.nan)
-            continue
-        frames = field.tube(tracks[0] if tracks else nodes.start).frames
-        spans = np.array([guide.span for guide in own])
-        votes.append(((frames >= spans[:, :1]) & (frames <= spans[:, 1:])).any(0).mean())
-    covered = np.array(votes)
+    timed = ([guide for guide in own if guide.span] for own in guides.values())
+    covered = np.array([_coverage(field, own) for own in timed if own])
     for brief, agreeing in [(True, covered < BRIEF_COVERAGE), (False, covered > LASTING_COVERAGE)]:
         if agreeing.sum() >= 2 and agreeing.mean() > 0.6:
             return brief
     return None
+
+
+def _coverage(field: Field, guides: Sequence[Guide]) -> float:
+    """The share of the actor's time in view that one video's pins cover; NaN if no track is on the actor."""
+    for guide in guides:
+        nodes = field.nodes(guide.video)
+        if (tracks := np.flatnonzero(guide.allows(field) & field.whole[nodes])).size:
+            frames, spans = field.tube(nodes.start + tracks[0]).frames, np.array([one.span for one in guides])
+            return float(((frames >= spans[:, :1]) & (frames <= spans[:, 1:])).any(0).mean())
+    return np.nan
 
 
 def looseness(field: Field, guides: Sequence[Guide], margin: float) -> Floats:

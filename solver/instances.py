@@ -28,12 +28,12 @@ def pick_instances(plan: Plan, agreement: Floats, settled: Collection[int], coun
     if count is None:
         for first in choice[choice != NONE]:
             open_nodes[field.nodes(field.video[first])] &= _plausible(field, first, agreement)
-    for _ in range(count or MOST_INSTANCES):
+    for left in reversed(range(count or MOST_INSTANCES)):
         for video, node in enumerate(choice):
             if node != NONE and video not in settled:
                 picks[video].append(int(node))
                 open_nodes[field.nodes(video)] &= ~rivals(plan, node)
-        if not open_nodes.any():
+        if not left or not open_nodes.any():
             break
         choice = field.clique(open_nodes, fixed=plan.choice)
     return picks

@@ -37,10 +37,7 @@ class Plan:
 
 
 def make_plan(field: Field, guides: Mapping[int, Sequence[Guide]], settings: Settings) -> Plan:
-    if settings.duration == "auto":
-        stated = say_brief(field, [guide for own in guides.values() for guide in own])
-    else:
-        stated = settings.duration != "whole"
+    stated = say_brief(field, guides) if settings.duration == "auto" else settings.duration != "whole"
     if not field.whole.all() and (stated or (stated is None and field.votes.nnz)):
         allowed = _windows(field, guides)
         choice = field.clique(_first_guides(field, guides, allowed))
@@ -52,7 +49,7 @@ def make_plan(field: Field, guides: Mapping[int, Sequence[Guide]], settings: Set
 
 
 def _windows(field: Field, guides: Mapping[int, Sequence[Guide]]) -> Flags:
-    """The windows, and the whole tracks that have none: those that are too short, or too unlikely."""
+    """The windows. A video, or a pin, that has no window to choose from keeps its whole tracks."""
     windows, allowed = ~field.whole, ~field.whole
     for video in range(len(field.records)):
         nodes = field.nodes(video)

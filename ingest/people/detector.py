@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.core.errors import TubegraphError
 from tubegraph.ingest.people import models
 
 
@@ -47,7 +48,11 @@ class CoreDetector:
         options: dict[str, object] = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
         if precision == "f32":
             options["INFERENCE_PRECISION_HINT"] = "f32"
-        self._model = openvino.Core().compile_model(_model_file(name, precision), "CPU", options)
+        file = _model_file(name, precision)
+        try:
+            self._model = openvino.Core().compile_model(file, "CPU", options)
+        except RuntimeError as error:
+            raise TubegraphError(f"The converted detector does not load. Delete {file.parent} and run again") from error
 
     def __call__(self, pictures: Sequence[Pixels]) -> list[Look]:
         results = (self._model(picture[None].astype(np.float32)) for picture in pictures)
@@ -62,15 +67,21 @@ class TorchDetector:
     def __init__(self, name: str, precision: str, device: str) -> None:
         from tubegraph.ingest.people.network import PersonNetwork
 
-        self._network = PersonNetwork(name).to(device)
+        self._network = PersonNetwork(name)
         self._device = device
         self._half = precision != "f32"
 
     def __call__(self, pictures: Sequence[Pixels]) -> list[Look]:
         import torch
 
-        with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=self._half):
-            outputs = self._network(torch.from_numpy(np.stack(pictures)).to(self._device).float())
+        try:
+            network = self._network.to(self._device)
+            with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=self._half):
+                outputs = network(torch.from_numpy(np.stack(pictures)).to(self._device).float())
+        except RuntimeError as error:
+            # Not this video's fault, so it must stop the run rather than skip the file.
+            reason = str(error).splitlines()[0]
+            raise TubegraphError(f"The GPU failed; if it lacks memory, use fewer --workers: {reason}") from error
         return [Look(*fields) for fields in zip(*(output.float().cpu().numpy() for output in outputs), strict=True)]
 
 

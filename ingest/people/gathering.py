@@ -42,8 +42,8 @@ def along(given: Sequence[Tube], stretches: Iterable[Stretch], footage: Footage)
     in_units = [Tube(tube.frames, footage.to_unit(tube.boxes)) for tube in given]
     for stretch in stretches:
         for tube, parts in zip(in_units, pieces, strict=True):
-            if tube.first <= stretch.last and tube.last >= stretch.first:
-                parts.append(describe(follow(tube, stretch), stretch, footage.aspect))
+            if chain := follow(tube, stretch):
+                parts.append(describe(chain, stretch, footage.aspect))
     tracks = []
     for tube, parts in zip(given, pieces, strict=True):
         if parts:

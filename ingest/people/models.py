@@ -1,10 +1,9 @@
 """The cache of converted detectors, which all of a user's projects share."""
 
 import hashlib
-import os
+import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from filelock import FileLock
@@ -39,18 +38,17 @@ def converted(name: str, precision: str) -> Path:
 
 def _convert(name: str, precision: str, folder: Path) -> None:
     print(f"Fetching and converting {name}. This happens once, and takes about a minute.", file=sys.stderr)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as temporary:
-        work = Path(temporary, "work")
-        work.mkdir()
-        result = subprocess.run(
-            [sys.executable, "-P", "-m", "tubegraph.ingest.people.conversion", name, str(work), precision],
-            env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_VERBOSITY": "error"},
-            # Its progress bars belong on standard error, with ours.
-            stdout=2,
-            check=False,
-        )
+    work = folder.with_suffix(".partial")
+    shutil.rmtree(work, ignore_errors=True)  # what a killed conversion left
+    work.mkdir()
+    command = [sys.executable, "-P", "-m", "tubegraph.ingest.people.conversion", name, str(work), precision]
+    try:
+        # Its progress bars belong on standard error, with ours.
+        status = subprocess.run(command, stdout=2, check=False).returncode
         if (work / "failure").exists():
             raise TubegraphError((work / "failure").read_text(encoding="utf-8"))
-        if result.returncode:
-            raise TubegraphError(f"the detector {name} could not be converted for this processor")
+        if status:
+            raise TubegraphError(f"The detector {name} could not be converted for this processor")
         work.rename(folder)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)

@@ -1,9 +1,9 @@
 """Any transformers object detector, as one torch module from pictures to people."""
 
 import math
+import os
 
 import torch
-from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
 
 from tubegraph.core.errors import TubegraphError
 
@@ -15,20 +15,25 @@ class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, name: str) -> None:
         super().__init__()
+        # The hub's client reads these when it is imported.
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+        from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
+
         logging.set_verbosity_error()
         try:
             self.model = AutoModelForObjectDetection.from_pretrained(name, trust_remote_code=False)
             processor = AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         except OSError as error:
             raise TubegraphError(
-                f"cannot get the detector {name}. Check the name and connect to the network once, "
+                f"Cannot get the detector {name}. Check the name and connect to the network once, "
                 "or give a downloaded copy with --detector FOLDER, or use --method paper, which needs no model"
             ) from error
         except ValueError as error:
             raise TubegraphError(f"{name} is not a transformers object detector") from error
         people = [int(index) for index, label in self.model.config.id2label.items() if label.lower() == "person"]
         if not people:
-            raise TubegraphError(f"the detector {name} has no class named 'person'")
+            raise TubegraphError(f"The detector {name} has no class named 'person'")
         if self.model.config.model_type == "detr" and self.model.config.position_embedding_type == "sine":
             self.model.model.position_embedding = _SmallPositions(self.model.config.d_model // 2)
         self.person = people[0]

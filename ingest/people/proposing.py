@@ -13,7 +13,8 @@ from tubegraph.ingest.people.tracks import FEATURES, Track
 
 MOST_TRACKS = 64
 MOST_WINDOWS = 48  # for each 20 seconds, up to `LONGEST` times as many
-LONGEST = 4
+LONGEST = 10
+RESERVED = 2  # windows of each track, so that a pin on anybody can be trimmed
 WINDOW_SPACING = 3  # steps
 
 
@@ -27,9 +28,14 @@ def propose(tracks: Sequence[Track], frames: int, step: int, things: Floats) -> 
         (float(_squash(track.gains.sum() / max(expected, len(track.gains)))), number, -1, track.tube)
         for number, track in enumerate(tracks)
     ]
-    windows = [window for number, track in enumerate(tracks) for window in _windows(track, number, step)]
-    windows.sort(key=lambda window: -window[0])
-    rows += sorted(windows[: MOST_WINDOWS * min(-(-steps // 300), LONGEST)], key=lambda window: window[1:3])
+    ranked = [
+        (rank >= RESERVED, -window[0], window)
+        for number, track in enumerate(tracks)
+        for rank, window in enumerate(sorted(_windows(track, number, step), key=lambda window: -window[0]))
+    ]
+    ranked.sort(key=lambda entry: entry[:2])
+    kept = (entry[2] for entry in ranked[: MOST_WINDOWS * min(-(-steps // 300), LONGEST)])
+    rows += sorted(kept, key=lambda window: window[1:3])
     scores, numbers, middles, tubes = zip(*rows, strict=True) if rows else ((),) * 4
     manner = _stack([track.motion.mean(0) for track in tracks], FEATURES)
     timelines = Timelines(
@@ -59,7 +65,10 @@ def _windows(track: Track, number: int, step: int) -> list[tuple[float, int, int
     windows = []
     for middle in range(half - 2, length - half + 3, WINDOW_SPACING) or [length // 2]:
         start = track.tube.first + (middle - half) * step
-        windows.append((scores[middle], number, middle, track.tube.between(start, start + WINDOW * step - 1)))
+        tube = track.tube.between(start, start + WINDOW * step - 1)
+        # A user's own track may have gaps.
+        if tube.last - tube.first >= half * step:
+            windows.append((scores[middle], number, middle, tube))
     return windows
 
 

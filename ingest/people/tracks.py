@@ -50,6 +50,7 @@ _BY_STEP = ("gains", "chances", "motion", "roaming")
 
 
 def describe(chain: Chain, stretch: Stretch, aspect: float) -> Track:
+    """Its steps start at the tube's first frame."""
     tube, step = chain.tube, stretch.step
     frames = np.arange(tube.first, tube.last + 1, step)
     boxes = tube.at(frames + step / 2)
@@ -69,13 +70,18 @@ def describe(chain: Chain, stretch: Stretch, aspect: float) -> Track:
     return Track(tube, chain.appearance, gains, chances, _pool(crops), speeds / heights * STEPS_PER_SECOND)
 
 
-def follow(tube: Tube, stretch: Stretch) -> Chain:
-    """The part of a user's own track that lies in the stretch. It is taken to be a person throughout."""
-    part = tube.spanning(max(tube.first, stretch.first), min(tube.last, stretch.last))
+def follow(tube: Tube, stretch: Stretch) -> Chain | None:
+    """The steps of a user's own track that begin in the stretch. Where it has a box, it is taken to be a person."""
+    first = max(tube.first, stretch.first + (tube.first - stretch.first) % stretch.step)
+    if first > (last := min(tube.last, stretch.last)):
+        return None
+    part = tube.spanning(first, last)
     boxes = part.boxes.clip(0, 1)
     stirs = (stretch.motion_at(frame).stir for frame in part.frames)
     lively = np.hstack([liveliness(stir, box[None]) for stir, box in zip(stirs, boxes, strict=True)])
-    sure = np.ones(len(part))
+    # Trackers that run on every few frames leave short gaps.
+    seen = np.searchsorted(tube.frames, part.frames[:, None] + np.array([-4, 4]) * stretch.step)
+    sure = (seen[:, 1] > seen[:, 0]).astype(float)
     return Chain(part, actorness(boxes, sure, lively), sure, np.zeros(1))
 
 

@@ -130,3 +130,15 @@ def tubes(draw):
 def test_the_matrix_of_overlaps_is_that_of_each_pair(a, b):
     expected = np.reshape([one.overlap(other) for one in a for other in b], (len(a), len(b)))
     assert overlaps(a, b) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_given_track_keeps_one_grid_of_steps_across_stretches_and_no_window_lies_in_its_gap(tmp_path):
+    frames, true = walk(150)
+    frames[31:] = walk(150, scene=backdrop(320, 240, seed=5)[::-1] // 2)[0][31:]
+    kept = (true.frames < 50) | (true.frames >= 110)
+    footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames, options={"preset": "ultrafast"})))
+    stretches = list(survey.survey(footage, None, survey.USUAL))
+    proposals = gathering.along([Tube(true.frames[kept], true.boxes[kept])], stretches, footage)
+    assert [stretch.first for stretch in stretches] == [0, 31]
+    assert Timelines.of(proposals).ends.tolist() == [75]
+    assert min(map(len, proposals.tubes)) > 15

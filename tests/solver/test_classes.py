@@ -150,3 +150,8 @@ def test_no_action_here(brief):
     verdicts = brief.solve({0: Pin(())})
     assert (verdicts[0].instances, verdicts[0].flagged) == ((), False)
     assert middles(verdicts[1]) == [pytest.approx(MIDDLES[1], abs=2)]
+
+
+def test_two_spans_in_turn_stay_on_the_actor_and_two_at_once_do_not(lasting):
+    for second, expected in [((100, 140), [100, 100]), ((30, 70), [100, 400])]:
+        assert lefts(lasting.solve({9: Pin((PinnedTube(span=(10, 50)), PinnedTube(span=second)))})[9]) == expected
