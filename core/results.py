@@ -1,6 +1,6 @@
 """The answer for one video."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tubegraph.core.records import VideoInfo
@@ -56,3 +56,8 @@ class Annotation:
     instances: tuple[Instance, ...]
     flagged: bool = False
     reviewed: bool = False
+
+
+def urgency(video: str, instances: Sequence[Instance], flagged: bool, reviewed: bool) -> tuple[bool, bool, float, str]:
+    """Sorts the videos likeliest to be wrong first: flagged, then least confident. Reviewed ones come last."""
+    return reviewed, not flagged, max((instance.confidence for instance in instances), default=0.0), video

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.arrays import Floats, Ints, unit
 from tubegraph.core.records import Proposals
 
 WINDOW = 18  # steps
@@ -73,9 +73,3 @@ class Timelines:
             here = (self.track == track) & (self.middle >= 0)
             described[here] = self.phases(track, self.middle[here])
         return described
-
-
-def unit(rows: Floats) -> Floats:
-    """Scaled to length 1 along the last axis; zeros stay zeros."""
-    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
-    return scaled

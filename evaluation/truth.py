@@ -1,13 +1,14 @@
 """Files of true tubes in Tubegraph's own two shapes: truth.json, and annotations.json."""
 
-import json
-import unicodedata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.core import geometry
+from tubegraph.core.errors import UsageError
+from tubegraph.core.names import composed
+from tubegraph.core.pinfile import read_entries
 from tubegraph.core.tube import Tube
 
 
@@ -18,24 +19,16 @@ def read_truth(path: Path) -> dict[str, list[Tube]]:
 
 def read_labelled_truth(path: Path) -> dict[str, list[tuple[str | None, Tube]]]:
     """The same, with each tube's class where the file names it."""
-    try:
-        content = json.loads(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise TubegraphError(f"{path} is not JSON: {error}.") from error
-    videos = content.get("videos", content) if isinstance(content, dict) else None
-    if not isinstance(videos, dict):
-        raise TubegraphError(f"{path} does not map video ids to their tubes.")
     truth = {}
-    for video, entry in videos.items():
+    for video, entry in read_entries(path).items():
         try:
             tubes = [_labelled(tube) for tube in entry["tubes"]]
         except (KeyError, TypeError, ValueError) as error:
-            raise TubegraphError(
-                f'{path}: {video} needs "tubes", each a list of [frame, x1, y1, x2, y2] with no frame twice.'
+            raise UsageError(
+                f'{path}: {video} needs "tubes", each a list of [frame, x1, y1, x2, y2] with x1 ≤ x2, '
+                "y1 ≤ y2 and no frame twice."
             ) from error
-        truth[unicodedata.normalize("NFC", video)] = tubes
+        truth[composed(video)] = tubes
     return truth
 
 
@@ -45,6 +38,8 @@ def _labelled(entry: Any) -> tuple[str | None, Tube]:
     if table.ndim != 2 or table.shape[1] < 5 or not np.isfinite(table).all():
         raise ValueError("not a table of boxes")
     tube = Tube.from_rows(table)
+    if (geometry.extent(tube.boxes) < 0).any() or (table[:, 0] % 1).any() or tube.first < 0:
+        raise ValueError("not corners on whole frames")
     if not np.diff(tube.frames).all():
         raise ValueError("a frame twice")
     return label, tube

@@ -11,7 +11,8 @@ from tubegraph.core import geometry
 from tubegraph.core.tube import Tube
 from tubegraph.exchange.dataset import Clip, Copy, Dataset, Layout, write_lines
 from tubegraph.exchange.keyframes import keyframes
-from tubegraph.exchange.label_studio_reader import ID_FIELD, Json, copy_size
+from tubegraph.exchange.label_studio_reader import ID_FIELD, Json
+from tubegraph.ingest.encode import even_size
 
 USAGE = """\
 1. Start Label Studio with `LABEL_STUDIO_LOCAL_FILES_SERVING_ENABLED=true`, and with
@@ -63,7 +64,9 @@ def _task(clip: Clip, error: float) -> Json:
 def _keys(segment: Tube, clip: Clip, error: float) -> list[Json]:
     keep = keyframes(segment, error)
     boxes = segment.boxes[keep]
-    percents = 100 * np.hstack([boxes[:, :2], geometry.extent(boxes)]) / (copy_size(clip.info) * 2)
+    percents = (
+        100 * np.hstack([boxes[:, :2], geometry.extent(boxes)]) / (even_size(clip.info.width, clip.info.height) * 2)
+    )
     return [
         {
             "frame": frame + 1,

@@ -13,14 +13,10 @@ from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
 from tubegraph.exchange.keyframes import joined
 from tubegraph.exchange.reading import Context, File, Found, Labelled, check_frames, number, turned, whole_number
+from tubegraph.ingest.encode import even_size
 
 ID_FIELD = "tubegraph_id"
 Json: TypeAlias = dict[str, Any]
-
-
-def copy_size(info: VideoInfo) -> tuple[int, int]:
-    """Width and height of an export's H.264 copy, which is padded to even sides. Percentages refer to them."""
-    return info.width + info.width % 2, info.height + info.height % 2
 
 
 def read_label_studio(files: Sequence[File], context: Context) -> Found:
@@ -82,7 +78,7 @@ def _names(data: Json) -> list[str]:
 def _tubes(values: list[Json], info: VideoInfo, own_copy: bool, where: str) -> list[Labelled]:
     if info.variable_rate and not own_copy:
         raise TubegraphError(f"{where} has a variable frame rate. Annotate the copy from `tubegraph export`.")
-    size = copy_size(info) if own_copy else (info.width, info.height)
+    size = even_size(info.width, info.height) if own_copy else (info.width, info.height)
     values = [value for value in values if value["sequence"]]
     pace = _pace([key for value in values for key in value["sequence"]], info, where)
     tubes: list[Labelled] = []

@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from tubegraph.core.errors import TubegraphError
-from tubegraph.core.names import safe_names
+from tubegraph.core.names import composed, safe_names
 
 _EXTENSION = re.compile(r"\.(?!\d+$)[A-Za-z0-9]{2,4}$")
 _LONGEST_BYTES = 150
@@ -61,7 +60,7 @@ class VideoFinder:
 
     def find(self, names: Iterable[str | None], where: object) -> str:
         """The video meant by the first of `names` that means exactly one. `where` is the file, for the message."""
-        given = [unicodedata.normalize("NFC", name).replace("\\", "/") for name in names if name]
+        given = [composed(name).replace("\\", "/") for name in names if name]
         matches = {name: self._matches(name) for name in given}
         for found in matches.values():
             if len(found) == 1:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from tubegraph.core.names import safe_names
-from tubegraph.core.results import Annotation
+from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
 from tubegraph.exchange.dataset import check_classes
 from tubegraph.exchange.decoding import Decoding
@@ -42,9 +42,9 @@ def render(
 
 
 def _write_sheets(label: str, videos: Mapping[str, Annotation], out: Path, decoding: Decoding) -> list[Path]:
-    def doubt(video: str) -> tuple[bool, float, str]:
+    def doubt(video: str) -> tuple[bool, bool, float, str]:
         annotation = videos[video]
-        return annotation.reviewed, max((each.confidence for each in annotation.instances), default=-1), video
+        return urgency(video, annotation.instances, annotation.flagged, annotation.reviewed)
 
     ranked, size = sorted(videos, key=doubt), sheets.COLUMNS * sheets.ROWS
     pages = [ranked[start : start + size] for start in range(0, len(ranked), size)]

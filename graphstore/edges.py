@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from tubegraph.core.arrays import Flags, Floats
+from tubegraph.core.arrays import Flags, Floats, unit
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.overlap import overlaps
 from tubegraph.core.records import Record
@@ -53,18 +53,12 @@ def compare_pairs(
 def _similarities(matcher: Matcher, a: Record, b: Record) -> dict[str, Floats]:
     values = matcher.compare(a, b)
     if all("custom" in record.proposals.descriptors for record in (a, b)):
-        mine, theirs = (_unit_rows(record.proposals.descriptors["custom"]) for record in (a, b))
+        mine, theirs = (unit(record.proposals.descriptors["custom"].astype(np.float64)) for record in (a, b))
         if mine.shape[1] != theirs.shape[1]:
             raise TubegraphError(f"The descriptor gave rows of {mine.shape[1]} and of {theirs.shape[1]} numbers")
         custom = mine @ theirs.T
         values = values | {"custom": custom, "weight": values["weight"] + custom}
     return {name: matrix.astype(np.float32) for name, matrix in values.items()}
-
-
-def _unit_rows(rows: Floats) -> Floats:
-    rows = rows.astype(np.float64)
-    unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    return unit
 
 
 def _best_in_rows(weight: Floats, scores: Floats, best: int) -> Flags:

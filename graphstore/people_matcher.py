@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tubegraph.core.arrays import Floats
+from tubegraph.core.arrays import Floats, unit
 from tubegraph.core.records import Record
-from tubegraph.core.timelines import Timelines, unit
+from tubegraph.core.timelines import Timelines
 
 CHANCE = 0.15  # the cosine that unrelated windows often reach; below it, they get no edge
 

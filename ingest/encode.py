@@ -17,6 +17,11 @@ from tubegraph.core.files import replacing
 BT709 = 1  # as frames number their colour matrix
 
 
+def even_size(width: int, height: int) -> tuple[int, int]:
+    """The size of a written video."""
+    return width + width % 2, height + height % 2
+
+
 class VideoWriter:
     """Writes H.264 in MP4 at a constant rate. The file appears, whole, when the `with` block succeeds.
 
@@ -27,7 +32,7 @@ class VideoWriter:
         self, path: Path, width: int, height: int, rate: Fraction | float, pixel_aspect: Fraction = Fraction(1)
     ) -> None:
         self._path = path
-        self._size = width + width % 2, height + height % 2
+        self._size = even_size(width, height)
         self._rate = Fraction(rate).limit_denominator(1001)
         self._pixel_aspect = pixel_aspect
         self._scaler = VideoReformatter()

@@ -49,7 +49,6 @@ class FileReader:
             # The container's length may be that of a longer sound track, or count from a late start.
             self._surely_lasts = self._seconds > 0 or len(container.streams) == 1
             self._seconds = self._seconds or max((container.duration or 0) / av.time_base - self._start, 0)
-            self.expected_frames = min(stream.frames or round(self._seconds * self.rate), MAX_FRAMES)
             self._check_length(container, stream)
 
     def pictures(self, warnings: list[str]) -> Generator[Stamped, None, None]:
@@ -127,8 +126,7 @@ class FolderReader:
     def __init__(self, path: Path, frame_rate: float) -> None:
         self._images = images_in(path)
         self.rate = Fraction(frame_rate).limit_denominator(1001)
-        self.expected_frames = len(self._images)
-        if self.expected_frames > MAX_FRAMES:
+        if len(self._images) > MAX_FRAMES:
             raise too_long()
 
     def pictures(self, warnings: list[str]) -> Generator[Stamped, None, None]:

@@ -24,7 +24,6 @@ class Video:
         width: In stored pixels of the upright picture, as is `height`.
         rate: Frames per second, by the header.
         pixel_aspect: Width over height of one stored pixel, upright.
-        expected_frames: The header's guess, good for a progress bar.
         info: What a full pass found; there after one.
         times: Seconds from the first frame to each; there after a full pass.
 
@@ -48,7 +47,6 @@ class Video:
         self.width, self.height = turn.size(first.width, first.height)
         self.rate = self._reader.rate
         self.pixel_aspect = 1 / self._reader.pixel_aspect if turn.transpose else self._reader.pixel_aspect
-        self.expected_frames = max(1, self._reader.expected_frames)
         self._first = first
         self._converter = Converter(self.width, self.height, turn)
 

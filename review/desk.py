@@ -43,7 +43,6 @@ class Desk:
     def __init__(self, project: Project, files: Files) -> None:
         self._project = project
         self._files = files
-        self._due = set(project.status().out_of_date)
         self._changes: dict[str, Change] = {}
         self._frames = pictures.Frames()
         self._solving = threading.Lock()
@@ -62,8 +61,9 @@ class Desk:
     def classes(self) -> Json:
         """How much of each class, and of the project, is reviewed."""
         now, pins = self._now, self._pins
+        due = set(self._project.status().out_of_date)
         classes = [
-            {"label": label, "videos": len(videos), "reviewed": len(pins.keys() & videos), "due": label in self._due}
+            {"label": label, "videos": len(videos), "reviewed": len(pins.keys() & videos), "due": label in due}
             for label, videos in now.classes.items()
         ]
         return {"classes": classes, "videos": len(now.labels), "reviewed": len(pins.keys() & now.labels.keys())}
@@ -109,10 +109,8 @@ class Desk:
         }
 
     def pin(self, video: str, entry: object | None, revision: str) -> Json:
-        now = self._now
-        now.require(video)
+        self._now.require(video)
         self._files.replace_pin(video, entry, revision)
-        self._due.update(now.labels[video])
         return self._pin_state(video)
 
     def solve(self, label: str) -> Json:
@@ -120,10 +118,7 @@ class Desk:
         with self._solving:
             members = self._now.members(label)
             before = {video: self._tubes(video) for video in members if video not in self._pins}
-            stamp = self._files.pins_stamp()
             self._project.solve(label)
-            if stamp == self._files.pins_stamp():
-                self._due.discard(label)
             changes = {}
             for video in self._now.labels.keys() & before.keys():
                 if (after := self._tubes(video)) != before[video]:

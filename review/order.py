@@ -2,15 +2,9 @@
 
 from collections.abc import Container, Mapping
 
-from tubegraph.core.results import Verdict
+from tubegraph.core.results import Verdict, urgency
 
 
 def checking_order(verdicts: Mapping[str, Verdict], reviewed: Container[str]) -> list[str]:
-    """The videos of a class, those likeliest to be wrong first: flagged, then least confident. Reviewed ones last."""
-
-    def urgency(video: str) -> tuple[bool, bool, float, str]:
-        verdict = verdicts[video]
-        confidence = max((instance.confidence for instance in verdict.instances), default=0.0)
-        return video in reviewed, not verdict.flagged, confidence, video
-
-    return sorted(verdicts, key=urgency)
+    """The videos of a class, the most urgent first."""
+    return sorted(verdicts, key=lambda id: urgency(id, verdicts[id].instances, verdicts[id].flagged, id in reviewed))

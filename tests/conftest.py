@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,8 @@ pytest_plugins = ["neo4j_fixtures"]
 
 @pytest.fixture(scope="session")
 def data():
-    """The folder of real videos with true boxes, beside the checkout."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    """The folder of real videos with true boxes."""
+    folder = Path(os.environ.get("TUBEGRAPH_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
-        pytest.skip(f"the real videos are not at {folder}")
+        pytest.skip(f"the real videos are not at {folder}; set TUBEGRAPH_DATA")
     return folder

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from tubegraph.core.arrays import Floats
+from tubegraph.core.arrays import Floats, unit
 from tubegraph.core.records import Proposals
-from tubegraph.core.timelines import WINDOW, Timelines, unit
+from tubegraph.core.timelines import WINDOW, Timelines
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.people.tracks import FEATURES, Track
 
