@@ -64,9 +64,8 @@ def _task(clip: Clip, error: float) -> Json:
 def _keys(segment: Tube, clip: Clip, error: float) -> list[Json]:
     keep = keyframes(segment, error)
     boxes = segment.boxes[keep]
-    percents = (
-        100 * np.hstack([boxes[:, :2], geometry.extent(boxes)]) / (even_size(clip.info.width, clip.info.height) * 2)
-    )
+    size = even_size(clip.info.width, clip.info.height)
+    percents = 100 * np.hstack([boxes[:, :2], geometry.extent(boxes)]) / (size * 2)
     return [
         {
             "frame": frame + 1,
