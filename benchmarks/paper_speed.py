@@ -69,7 +69,7 @@ def annotate(project: Path, videos: Path) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Annotating {videos} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def pair_by_pair(a: dict[str, Floats], b: dict[str, Floats]) -> Floats:

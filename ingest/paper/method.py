@@ -82,9 +82,10 @@ def survey(footage: Footage, given: Sequence[Tube] | None = None) -> Survey:
         else:
             scores = scores + omega(tubes, shot.foreground, shot.frames.start)
         # A long video keeps an even sample of its tracks, which is enough to describe tubes.
-        tracks = Tracks.join([tracks, shot.tracks[::stride]])
-        while len(tracks) > _MOST_TRACKS:
+        while len(tracks) + len(shot.tracks[::stride]) > _MOST_TRACKS:
             tracks, stride = tracks[::2], 2 * stride
+        tracks = Tracks.join([tracks, shot.tracks[::stride]])
+        del shot  # or its tracks would stay in memory while the next shot is read
     return Survey(tubes, scores, tracks)
 
 

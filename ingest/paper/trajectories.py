@@ -51,7 +51,8 @@ class Tracker:
     def finish(self) -> Tracks:
         """End the live tracks, and return all that were kept."""
         self._finish(np.ones(len(self._first), np.bool_), self._frame - self._first)
-        return Tracks.join(self._finished)
+        finished, self._finished = self._finished, []
+        return Tracks.join(finished)
 
     def _start(self, textured: Floats) -> None:
         """Start a track in each textured cell that has none."""
