@@ -10,7 +10,7 @@ from tubegraph.core.settings import Settings
 from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.hdf5 import write_record
 from tubegraph.ingest.method import Method
-from tubegraph.ingest.sources import Source, stamp
+from tubegraph.ingest.sources import Source, fingerprint, stamp
 from tubegraph.ingest.video import Video
 from tubegraph.records import record_path
 
@@ -32,7 +32,7 @@ def decode(folder: Path, settings: Settings, method: Method, entry: Entry) -> Vi
         if stamp(entry.path) != entry.stamp:
             return Failure("the file changed while it was being read")
     except UnreadableVideo as error:
-        return Failure(str(error), final=True)
+        return Failure(str(error), final=not isinstance(error.__cause__, OSError))
     except TubegraphError:
         raise
     except Exception as error:
@@ -40,6 +40,14 @@ def decode(folder: Path, settings: Settings, method: Method, entry: Entry) -> Vi
     used = {name: value for name, value in asdict(settings).items() if name in _INGEST_SETTINGS}
     write_record(record_path(folder, entry.record), record, used | {"key": method.key})
     return record.info
+
+
+def reopen(entry: Entry, frame_rate: float) -> Video:
+    """The entry's video, if it is still the footage of its record."""
+    video = Video(entry.path, frame_rate)
+    if stamp(entry.path) != entry.stamp and fingerprint(entry.path) != entry.fingerprint:
+        raise TubegraphError(f"{entry.id} has changed since it was annotated. Run `tubegraph annotate` again.")
+    return video
 
 
 def _record(settings: Settings, method: Method, entry: Entry) -> Record:

@@ -36,7 +36,7 @@ def export(project: Project, format: str, out: str | Path, options: ExportOption
         from tubegraph.exchange import exporting
 
         annotations = _solved(project)
-        with _decoding(project, "Exporting") as decoding:
+        with open_decoding(project, "Exporting") as decoding:
             report = exporting.export(
                 format, annotations, Path(out), options, decoding, lambda video: project.record(video).look
             )
@@ -78,7 +78,7 @@ def render(
     from tubegraph.exchange import rendering
 
     annotations = _solved(project)
-    with _decoding(project, "Rendering") as decoding:
+    with open_decoding(project, "Rendering") as decoding:
         return rendering.render(annotations, Path(out or project.folder / "render"), classes, sheets_only, decoding)
 
 
@@ -116,23 +116,18 @@ def _caveats(project: Project) -> Iterator[str]:
 
 
 @contextmanager
-def _decoding(project: Project, title: str) -> Iterator[Decoding]:
+def open_decoding(project: Project, title: str) -> Iterator[Decoding]:
     import joblib
 
+    from tubegraph.decoding import reopen
     from tubegraph.exchange.decoding import Decoding
-    from tubegraph.ingest.sources import fingerprint, stamp
     from tubegraph.ingest.video import Video
 
     with open_catalog(project.folder) as catalog:
         entries, frame_rate = catalog.entries(), project.settings.frame_rate
 
     def open_video(video: str) -> Video:
-        """Only if it is still the footage that the boxes were found in."""
-        entry = entries[video]
-        opened = Video(entry.path, frame_rate)
-        if stamp(entry.path) != entry.stamp and fingerprint(entry.path) != entry.fingerprint:
-            raise TubegraphError(f"{video} has changed since it was annotated. Run `tubegraph annotate` again.")
-        return opened
+        return reopen(entries[video], frame_rate)
 
     with progress_bar(title, project.progress) as advance:
         yield Decoding(open_video, project.workers or joblib.cpu_count(), advance)

@@ -38,7 +38,10 @@ _EXPECTED = {
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """The settings with these changes. None puts a setting back to its default."""
-    return Settings(**asdict(settings) | {name: _checked(name, value) for name, value in changes.items()})
+    wanted = Settings(**asdict(settings) | {name: _checked(name, value) for name, value in changes.items()})
+    if wanted.method == "paper" and not isinstance(wanted.duration, str):
+        raise UsageError("The paper's method does not trim tubes to a duration; give --duration auto")
+    return wanted
 
 
 def _checked(name: str, given: Any) -> Any:

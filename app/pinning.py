@@ -40,6 +40,9 @@ def read_corrections(folder: Path) -> dict[str, list[Correction]]:
             if reason := _lapsed(entries[video], corrections[video], videos[video], classes):
                 _warn_once(f"The pin of {video} is kept but not used: {reason}. Pin or unpin the video")
                 del corrections[video]
+            elif len(now := videos[video].labels) > 1 and len(then := entries[video].get("labels", now)) == 1:
+                # The video has gained a class, of which its tubes do not speak.
+                corrections[video] = [replace(each, label=each.label or then[0]) for each in corrections[video]]
     return corrections
 
 

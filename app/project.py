@@ -135,6 +135,7 @@ class Project:
         from tubegraph import graphing, queries
 
         with self._run({}) as run, graphing.writing(run) as store:
+            run.catalog.set_states({label: own._replace(inputs="") for label, own in run.catalog.states().items()})
             return queries.run(store, cypher, parameters, write=True)
 
     def to_networkx(self, *classes: str) -> networkx.Graph[str]:
@@ -182,9 +183,10 @@ class Project:
         return read_record(record_path(self.folder, self._entry(video).record))
 
     def open_video(self, video: str) -> Video:
-        from tubegraph.ingest.video import Video
+        """The video, if it is still the footage that its tubes were found in."""
+        from tubegraph.decoding import reopen
 
-        return Video(self._entry(video).path, self.settings.frame_rate)
+        return reopen(self._entry(video), self.settings.frame_rate)
 
     def pin(self, file: str | Path) -> list[str]:
         """Take in corrections, from a JSON file or an editor's export."""
@@ -208,6 +210,12 @@ class Project:
         from tubegraph.reviewing import serve
 
         serve(self, port, browser)
+
+    def neighbors(self, video: str, limit: int = 5, picture: str | Path | None = None) -> list[dict[str, Any]]:
+        """The closest tubes of other videos. `picture` gets a PNG of the video beside them."""
+        from tubegraph.neighbors import neighbors
+
+        return neighbors(self, video, limit, picture)
 
     def explain(self, video: str) -> Explanation:
         """Why the video got its tubes."""

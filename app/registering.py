@@ -26,7 +26,7 @@ def register(run: Run, root: Path, sources: Sequence[Source], refused: Mapping[s
         else:
             entries.append(entry)
     run.report.skipped |= refused
-    run.catalog.set_note(REFUSED, refused)
+    run.catalog.set_note(REFUSED, (run.catalog.note(REFUSED) or {}) | {str(root): refused})
 
     pins = pin_entries(run.folder).keys()
     entries = _follow_moves(run, entries, known)

@@ -16,7 +16,7 @@ from tubegraph.records import Loader
 from tubegraph.run import Run
 from tubegraph.solver import classes as solver
 from tubegraph.status import inputs_key, pin_entries
-from tubegraph.verdicts import publish, save_verdicts
+from tubegraph.verdicts import lapsed, publish, save_verdicts
 
 LONG_VIDEOS = 500
 
@@ -51,7 +51,9 @@ def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
     stale = {
         label for label in members if (states[label].inputs, states[label].code) != (inputs[label], solver.VERSION)
     }
-    due = [label for label in members if (label in named if named else label in stale or not matching)]
+    # Else annotations.json would lose the videos that were decoded anew.
+    wanted = {*named, *lapsed(run.catalog)}
+    due = [label for label in members if (label in wanted if named else label in stale or not matching)]
     due.sort(key=lambda label: -len(members[label]))
 
     def jobs() -> Iterator[_Job]:

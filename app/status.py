@@ -38,6 +38,7 @@ def status(catalog: Catalog, settings: Settings) -> Status:
         current = state.published and state.inputs == inputs_key(videos, pins, settings)
         classes[label] = ClassStatus(len(videos), len(videos.keys() & pins.keys()), not current)
     classes |= {label: ClassStatus(0, 0, True) for label in sorted(states.keys() - members.keys())}
-    refused = catalog.note(REFUSED) or {}
+    by_root = catalog.note(REFUSED) or {}
+    refused = {name: why for root, own in by_root.items() if own and Path(root).exists() for name, why in own.items()}
     usable = len({video for videos in members.values() for video in videos})
     return Status(settings, usable, classes, refused | catalog.problems(), catalog.note(UNFINISHED))

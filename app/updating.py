@@ -12,7 +12,7 @@ from tubegraph.pinning import read_pins
 from tubegraph.registering import is_missing, register
 from tubegraph.run import Run
 from tubegraph.status import UNFINISHED
-from tubegraph.verdicts import publish
+from tubegraph.verdicts import lapsed, publish
 
 
 def add(run: Run, root: Path, sources: Sequence[Source], refused: Mapping[str, str]) -> None:
@@ -34,6 +34,10 @@ def remove(run: Run, videos: Sequence[str], missing: bool) -> None:
         run.report.warnings.append(f"The pins of {', '.join(pinned)} are kept; `tubegraph unpin` deletes them")
     run.catalog.save([], dropping=run.report.removed)
     ingesting.forget_unused(run, (entry.fingerprint for entry in leaving))
+    if lapsed(run.catalog):
+        # Videos that were decoded anew would be missing from annotations.json.
+        solve(run)
+        return
     if (run.folder / ANNOTATIONS).exists():
         publish(run.catalog)
     ingesting.ingest(run)

@@ -7,7 +7,7 @@ from itertools import groupby
 from pydantic_core import from_json, to_json
 
 from tubegraph.catalog import Catalog
-from tubegraph.core.annotations import info_from_json, instance_from_json, instance_to_json, stream_annotations
+from tubegraph.core.annotations import info_from_json, instance_from_json, instance_to_json, write_annotations
 from tubegraph.core.results import Annotation, Instance, Verdict
 from tubegraph.manifest import ANNOTATIONS
 
@@ -48,9 +48,16 @@ def annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation]]:
         yield video, Annotation(labels, info_from_json(from_json(info)), tuple(instances), any(flagged), any(reviewed))
 
 
+def lapsed(catalog: Catalog) -> set[str]:
+    """The solved classes in which a video has since got another record, and so has no annotation."""
+    query = """SELECT DISTINCT label FROM verdicts JOIN members USING (label, video)
+        WHERE verdicts.record != members.record"""
+    return {label for (label,) in catalog.sql.execute(query)}
+
+
 def publish(catalog: Catalog) -> None:
     """Rewrite annotations.json."""
-    stream_annotations(catalog.folder / ANNOTATIONS, annotations(catalog))
+    write_annotations(catalog.folder / ANNOTATIONS, annotations(catalog))
     catalog.set_states({label: state._replace(published=True) for label, state in catalog.states().items()})
 
 

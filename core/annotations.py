@@ -16,13 +16,8 @@ from tubegraph.core.tube import Tube
 FORMAT = 1
 
 
-def write_annotations(path: Path, annotations: Mapping[str, Annotation]) -> None:
-    """Replace the file, with one video a line, in order of id."""
-    stream_annotations(path, sorted(annotations.items()))
-
-
-def stream_annotations(path: Path, annotations: Iterable[tuple[str, Annotation]]) -> None:
-    """The same from videos that come in order, of which only one need be in memory."""
+def write_annotations(path: Path, annotations: Iterable[tuple[str, Annotation]]) -> None:
+    """Replace the file, with one video a line. Only one of them need be in memory."""
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
         file.write(b'{"format": %d, "videos": {' % FORMAT)
         for place, (video, annotation) in enumerate(annotations):

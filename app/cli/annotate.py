@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import printable
+from tubegraph.cli.common import counted, printable
 from tubegraph.cli.options import computing
 from tubegraph.core.errors import UsageError
 from tubegraph.manifest import ANNOTATIONS
@@ -54,7 +54,7 @@ def remove(
     if not videos and not missing:
         raise UsageError("Name the videos to remove, or give --missing")
     report = project.remove(*videos or (), missing=missing)
-    print(f"Removed {_count(len(report.removed), 'video')}.")
+    print(f"Removed {counted(len(report.removed), 'video')}.")
     _print_next_step(project)
     _finish(report)
 
@@ -72,6 +72,8 @@ def solve(
     """Choose the tubes of each class, and rewrite annotations.json."""
     report = project.solve(*classes or (), matching=not no_matching, **settings)
     _print_solved(project, report)
+    if classes and not no_matching:
+        _print_next_step(project)
     _finish(report)
 
 
@@ -86,13 +88,13 @@ def rebuild(project: Project, settings: dict[str, Any]) -> None:
 
 def _print_added(report: Report) -> None:
     moved = f", {len(report.moved)} moved" if report.moved else ""
-    print(f"{_count(len(report.added), 'video')} new or changed, {len(report.decoded)} decoded{moved}.")
+    print(f"{counted(len(report.added), 'video')} new or changed, {len(report.decoded)} decoded{moved}.")
 
 
 def _print_solved(project: Project, report: Report) -> None:
     if report.solved:
-        changed = _count(len(report.changed), "video")
-        print(f"Solved {_count(len(report.solved), 'class', 'classes')}; the tubes of {changed} changed.")
+        changed = counted(len(report.changed), "video")
+        print(f"Solved {counted(len(report.solved), 'class', 'classes')}; the tubes of {changed} changed.")
     else:
         print("No class was out of date.")
     for video in sorted(set(report.changed) - set(report.added)):
@@ -102,7 +104,7 @@ def _print_solved(project: Project, report: Report) -> None:
 
 def _print_next_step(project: Project) -> None:
     if stale := project.status().out_of_date:
-        print(f"{_count(len(stale), 'class is', 'classes are')} out of date: run `tubegraph solve`.")
+        print(f"{counted(len(stale), 'class is', 'classes are')} out of date: run `tubegraph solve`.")
 
 
 def _finish(report: Report) -> None:
@@ -112,7 +114,3 @@ def _finish(report: Report) -> None:
         print(printable(f"Skipped {name}: {reason}"), file=sys.stderr)
     if report.skipped:
         raise typer.Exit(SKIPPED)
-
-
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"

@@ -38,6 +38,10 @@ def print_rows(rows: Sequence[Mapping[str, Any]], format: str = RowFormat.TABLE)
         _print_table(rows)
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"
+
+
 def printable(text: str) -> str:
     """With control characters spelled out, so that a name cannot steer the terminal or break a line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

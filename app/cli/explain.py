@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, open_project, print_rows, printable
+from tubegraph.cli.common import ProjectOption, counted, open_project, print_rows, printable
 from tubegraph.project import DEFAULT_FOLDER
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def explain(
     for place, part in enumerate(found.classes):
         if place:
             print()
-        print(printable(f"{found.video}: class {part.label}, {_count(found.proposals, 'proposal')}"))
+        print(printable(f"{found.video}: class {part.label}, {counted(found.proposals, 'proposal')}"))
         for line in _remarks(found, part):
             print(line)
         for number, tube in enumerate(part.tubes, 1):
@@ -70,7 +70,7 @@ def _print_tube(title: str, tube: TubeExplanation, in_graph: bool) -> None:
     if instance.evidence:
         print(f"Evidence: {_terms(instance.evidence)}")
     if tube.matches:
-        print(f"Mean of {_count(len(tube.matches), 'edge')} to other videos' tubes: {_terms(tube.terms)}")
+        print(f"Mean of {counted(len(tube.matches), 'edge')} to other videos' tubes: {_terms(tube.terms)}")
     elif instance.proposal is None:
         print("No matches: no proposal stands for this tube in the graph.")
     elif in_graph:
@@ -97,7 +97,3 @@ def _frames(instance: Instance) -> str:
 
 def _terms(values: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in values.items())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -80,7 +80,7 @@ def test_bad_truth_is_refused_by_name(tmp_path, text):
 
 
 def test_annotations_serve_as_truth(tmp_path):
-    write_annotations(tmp_path / "annotations.json", {"A/é.mp4": annotation("A", still(2, 5))})
+    write_annotations(tmp_path / "annotations.json", {"A/é.mp4": annotation("A", still(2, 5))}.items())
     assert read_truth(tmp_path / "annotations.json") == {"A/é.mp4": [still(2, 5)]}
 
 
@@ -103,7 +103,7 @@ def test_agrees_with_the_independent_scorer(data, tmp_path, name):
         if random.random() > 0.05:
             info = VideoInfo(2000, 720, 576)
             annotations[video] = annotation(video.split("/")[0], *found, info=info, confidences=confidences)
-    write_annotations(tmp_path / "annotations.json", annotations)
+    write_annotations(tmp_path / "annotations.json", annotations.items())
     command = [sys.executable, scorer, tmp_path / "annotations.json", path, "--by-class", "--json"]
     theirs = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     ours = {row["class"]: row for row in evaluate(annotations, truth, lambda video: []).rows()}

@@ -52,7 +52,7 @@ def test_annotations_have_the_documented_shape_and_come_back(undisturbed, tmp_pa
 
     annotations = {f'"é{video}': annotation for video, annotation in undisturbed.annotations().items()}
     for some in (annotations, {}):
-        write_annotations(tmp_path / "a.json", some)
+        write_annotations(tmp_path / "a.json", some.items())
         assert read_annotations(tmp_path / "a.json") == some
 
 

@@ -182,3 +182,34 @@ def test_a_damaged_record_is_decoded_again(project, undisturbed):
     path.write_bytes(path.read_bytes()[:2000])
     assert project.rebuild().decoded == [IDS[1]]
     assert written(project) == written(undisturbed)
+
+
+@pytest.mark.parametrize("job", [lambda project: project.solve("Walk"), lambda project: project.remove(IDS[4])])
+def test_a_video_that_was_decoded_anew_never_drops_out_of_the_annotations(project, videos, job):
+    write_video(videos / IDS[0], seed=9)
+    project.add(videos)
+    job(project)
+    assert set(IDS[:4]) <= json.loads(written(project))["videos"].keys()
+
+
+def test_a_replaced_file_is_not_shown_under_the_old_boxes(project, videos):
+    write_video(videos / IDS[0], seed=9)
+    with pytest.raises(TubegraphError, match="has changed"):
+        project.open_video(IDS[0])
+
+
+def test_changing_the_graph_makes_the_classes_due(project):
+    project.execute("MATCH (p:Proposal) SET p.score = 0.5")
+    assert project.solve().solved == ["Run", "Walk"]
+
+
+def test_a_pin_does_not_speak_for_a_class_that_its_video_gains(project, videos, tmp_path):
+    pin(project, IDS[0])
+    (tmp_path / "labels.csv").write_text("Run/a.mp4,Run\nRun/a.mp4,Wave\n")
+    project.annotate(videos, labels=tmp_path / "labels.csv")
+    assert [one.label for one in project.annotations()[IDS[0]].instances if one.pinned] == ["Run"]
+
+
+def test_the_papers_method_refuses_a_duration(project):
+    with pytest.raises(UsageError, match="duration"):
+        project.solve(duration=2)
