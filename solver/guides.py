@@ -51,7 +51,7 @@ class Guide:
         nodes = np.arange(*field.graph.starts[self.video : self.video + 2])
         allowed = np.ones(len(nodes), bool)
         if self.pinned.tube or self.pinned.person:
-            allowed &= np.array([field.track(node) == self.track for node in nodes], bool)
+            allowed &= np.array([field.track(node) == self.track for node in nodes.tolist()], bool)
         if self.span:
             first, last = field.graph.first_frame[nodes], field.graph.last_frame[nodes]
             shared = np.minimum(last, self.span[1]) - np.maximum(first, self.span[0]) + 1
