@@ -43,9 +43,9 @@ def test_every_setting_has_an_option():
 
 
 def test_settings_are_remembered_and_have_a_way_back(project, cli):
-    assert cli("solve", "--margin", "0.1", "--instances", "2", "--duration", "0.4", "--frame-rate", "30")[0] == 0
+    assert cli("solve", "--margin", "0.1", "--instances", "2", "--duration", "whole", "--frame-rate", "30")[0] == 0
     assert cli("solve")[1].startswith("No class was out of date")
-    assert project.settings == Settings("paper", 0.1, instances=2, duration=0.4, frame_rate=30)
+    assert project.settings == Settings("paper", 0.1, instances=2, duration="whole", frame_rate=30)
     back = "--margin 0 --instances auto --duration auto --frame-rate 25 --graph embedded --detector default --no-fast"
     assert cli("solve", *back.split(), "--proposals", "none", "--descriptor", "none")[0] == 0
     assert project.settings == Settings("paper")

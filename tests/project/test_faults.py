@@ -46,7 +46,9 @@ def test_a_crashing_worker_costs_only_its_video(empty, videos, plugins):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_long_add_lets_others_read_and_leaves_no_worker(project, videos, plugins, undisturbed, tmp_path, stop):
     arguments = [*TUBEGRAPH, "add", videos, "--project", project.folder, "--descriptor=faults:hang", "--workers=1"]
-    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True) as adding:
+    # Tests that run in a shell's background ignore Ctrl-C, and so would the command.
+    as_in_a_terminal = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, **as_in_a_terminal) as adding:
         try:
             wait_for((tmp_path / "started").exists)
             workers = psutil.Process(adding.pid).children(recursive=True)
