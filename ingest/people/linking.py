@@ -19,6 +19,7 @@ LONGEST_GAP = 7  # steps
 MOST_GROWTH = 1.8  # of a body's size along one link
 MOST_COST = 0.9  # a long track could pay for any link, and would jump from person to person
 NEAR_END = 8  # steps: a track that comes this close to an end of its stretch reaches it
+SWEEP_SECONDS = 1 / 12
 IDLE = 0.1  # the gain below which a sighting is not worth following
 DISTANCE, RESIZING, RECOLOURING, MISSING = 0.7, 0.2, 1.0, 0.25  # the costs of a link
 
@@ -68,7 +69,8 @@ def link(stretch: Stretch) -> Iterator[Chain]:
         missed[np.searchsorted(key_frames, seen.frames)] = False
         on_keys = (np.where(missed, 0, np.interp(key_frames, seen.frames, x[path])) for x in (worth, chances))
         worths, beliefs = (np.interp(tube.frames, key_frames, values) for values in on_keys)
-        yield Chain(_sweep(tube, stretch.step), worths, beliefs, chances[path] @ states[path])
+        swept = _sweep(tube, min(stretch.step, stretch.rate * SWEEP_SECONDS))
+        yield Chain(swept, worths, beliefs, chances[path] @ states[path])
         gains[(frames >= first) & (frames <= last) & _same_person(seen.at(frames), boxes)] = -np.inf
 
 

@@ -1,7 +1,7 @@
 """The one pass over a video: motion on every step, and the detector on keyframes chosen as it goes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import cv2
@@ -16,6 +16,7 @@ from tubegraph.ingest.people.motion import STILL, Motion, MotionMeter
 from tubegraph.ingest.people.sightings import Sightings, actorness, sight
 
 STEPS_PER_SECOND = 15
+USUAL_RATE = 24
 MOST_STEPS = 450  # in a stretch, which bounds the memory
 MOST_DISTORTION = 1.45  # of a picture's proportions on its way to the detector; past it, the picture is padded
 
@@ -39,6 +40,7 @@ class Stretch:
     first: int
     last: int
     step: int
+    rate: float
     starts_shot: bool
     motions: list[Motion] = field(default_factory=list)
     keyframes: list[Sightings] = field(default_factory=list)
@@ -47,19 +49,19 @@ class Stretch:
         return self.motions[min((frame - self.first) // self.step, len(self.motions) - 1)] if self.motions else STILL
 
 
-def frames_per_step(footage: Footage) -> int:
-    return max(2, round(footage.video.rate / STEPS_PER_SECOND))
-
-
 def survey(footage: Footage, detector: Detector | None, pace: Pace) -> Iterator[Stretch]:
     """Without a detector, the stretches have no keyframes."""
-    step, meter = frames_per_step(footage), MotionMeter()
+    rate, meter = float(footage.video.rate), MotionMeter()
+    step = max(2, round(rate / STEPS_PER_SECOND))
+    if rate < USUAL_RATE:
+        # Steps are long here, and a body changes its shape a lot between calm keyframes.
+        pace = replace(pace, calm=max(pace.unsure, round(pace.calm * rate / USUAL_RATE)))
     surveyor = None
     for picture in footage:
         if surveyor is None or picture.starts_shot or picture.index - surveyor.stretch.first == MOST_STEPS * step:
             if surveyor is not None:
                 yield surveyor.finish()
-            stretch = Stretch(picture.index, picture.index, step, picture.starts_shot)
+            stretch = Stretch(picture.index, picture.index, step, rate, picture.starts_shot)
             surveyor = _Surveyor(stretch, meter, detector, pace, footage.aspect)
         surveyor.add(picture)
     if surveyor is not None:
