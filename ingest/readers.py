@@ -31,6 +31,10 @@ _OPEN_OPTIONS = {
 
 _DEMUX_ERRORS = av.FFmpegError, IndexError  # IndexError is PyAV's answer to a stream that damage made up
 
+# Colour matrices, as H.273 numbers them. FFmpeg's scaler fails on a picture with any other.
+_SCALABLE_MATRICES = frozenset({0, 1, 2, 4, 5, 6, 7, 9})
+_UNKNOWN_MATRIX = 2
+
 # A picture, and its timestamp in seconds if it has one.
 Stamped: TypeAlias = tuple[av.VideoFrame, float | None]
 
@@ -193,7 +197,10 @@ def _decode_packet(
     stream: av.VideoStream, packet: "av.Packet[av.VideoStream] | None"
 ) -> Iterator[av.VideoFrame | None]:
     try:
-        yield from stream.codec_context.decode(packet)
+        for picture in stream.codec_context.decode(packet):
+            if picture.colorspace not in _SCALABLE_MATRICES:
+                picture.colorspace = _UNKNOWN_MATRIX
+            yield picture
     except av.FFmpegError:
         yield None
 

@@ -140,13 +140,15 @@ def grey(base, frames):
     return Made(write_clip(base.with_suffix(".mkv"), frames, pix_fmt="gray", **LOSSLESS), grey=True)
 
 
-def coloured(matrix, colour_range, base, frames):
+def coloured(matrix, colour_range, base, frames, tag=None):
+    """`tag` is the number of another matrix, for the file to claim."""
     with av.open(str(base.with_suffix(".mp4")), "w") as container:
         stream = container.add_stream("libx264", 25, {"crf": "16", "preset": "veryfast"}, width=WIDTH, height=HEIGHT)
         for pixels in frames:
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame = frame.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range=colour_range)
-            stream.codec_context.colorspace, stream.codec_context.color_range = frame.colorspace, frame.color_range
+            stream.codec_context.colorspace = tag or frame.colorspace
+            stream.codec_context.color_range = frame.color_range
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return Made(base.with_suffix(".mp4"))
@@ -228,6 +230,7 @@ READABLE = {
     "alpha": partial(plain, ".mkv", pix_fmt="bgra", **LOSSLESS),
     "full_range": partial(coloured, "ITU601", "JPEG"),
     "bt709": partial(coloured, "ITU709", "MPEG"),
+    "rare_matrix": partial(coloured, "ITU601", "MPEG", tag=8),
     "interlaced": interlaced,
     "size_change": size_change,
     "one_frame": one_frame,
