@@ -1,11 +1,12 @@
 """Workers on a Dask cluster. They reach the videos and the project by the same paths as this machine."""
 
+import asyncio
 import logging
 import threading
 import time
 import warnings
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,7 +35,6 @@ class ClusterWorkers(Workers):
         except (OSError, ValueError) as error:
             raise TubegraphError(f"No Dask scheduler answers at {address}: {error}") from error
         self._address, self._folder = address, folder
-        self._executor = self._client.get_executor(pure=False)
         threads = self._client.nthreads().values()
         self._count, self._counted = len(threads), time.monotonic()
         if not threads:
@@ -54,13 +54,14 @@ class ClusterWorkers(Workers):
         with warnings.catch_warnings():
             # A class's edges are large, and are sent once.
             warnings.filterwarnings("ignore", "Sending large graph")
-            future: Future[R] = self._executor.submit(_Task(self._folder, function, item))
-        return future
+            remote = self._client.submit(_Task(self._folder, function, item), pure=False)
+        # The futures of Dask's own `get_executor` never end if fetching the result fails.
+        return asyncio.run_coroutine_threadsafe(_fetched(remote), self._client.loop.asyncio_loop)
 
     def died(self, future: Future[Any]) -> bool:
         from distributed import KilledWorker
 
-        if future.cancelled():
+        if future.cancelled() or isinstance(future.exception(), CancelledError):
             raise TubegraphError(f"Lost the Dask scheduler at {self._address}")
         return isinstance(future.exception(), KilledWorker)
 
@@ -69,6 +70,10 @@ class ClusterWorkers(Workers):
 
     def close(self) -> None:
         self._client.close()
+
+
+async def _fetched(remote: Awaitable[R]) -> R:
+    return await remote
 
 
 class _Task:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 WORKER_BYTES = 900 * 2**20
+OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # About what starting workers costs: shorter jobs are over sooner in this process.
 INLINE_SECONDS = 3.0
 ONE_THREAD = dict.fromkeys(
@@ -158,16 +159,20 @@ def default_count() -> int:
     import joblib
     import psutil
 
-    memory = psutil.virtual_memory().available
-    # Containers and SLURM set their limit on a control group, which psutil does not see.
-    membership = Path("/proc/self/cgroup")
-    if membership.exists():
-        group = Path(membership.read_text().splitlines()[-1].split(":/", 1)[1])
-        for level in (group, *group.parents):
-            limit = Path("/sys/fs/cgroup", level, "memory.max")
-            if limit.exists() and (text := limit.read_text().strip()).isdigit():
-                memory = min(memory, int(text) - WORKER_BYTES // 2)
+    memory = min([psutil.virtual_memory().available, *(limit - WORKER_BYTES // 2 for limit in _memory_limits())])
     return int(max(1, min(joblib.cpu_count(), memory // WORKER_BYTES)))
+
+
+def _memory_limits() -> Iterator[int]:
+    """Containers and SLURM set their limit on a control group, of version 1 or 2, which psutil does not see."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else ():
+        _, controller, name = line.split(":", 2)
+        if controller in ("", "memory"):
+            group = Path(name.lstrip("/"))
+            for level in (group, *group.parents):
+                limit = GROUPS / controller / level / ("memory.limit_in_bytes" if controller else "memory.max")
+                if limit.exists() and (text := limit.read_text().strip()).isdigit():
+                    yield int(text)
 
 
 def _start_worker(parent: int) -> None:

@@ -4,6 +4,7 @@ import sys
 import time
 from contextlib import ExitStack, closing
 
+import joblib
 import pytest
 from neo4j_fixtures import free_port
 from projects import wait_for, written
@@ -28,6 +29,22 @@ def test_local_workers_keep_order_and_use_one_thread(monkeypatch):
     assert set().union(*threads) == {1}
 
 
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [("0::/job/step\n", "job/memory.max"), ("5:memory:/job/step\n1:cpu:/\n", "memory/job/memory.limit_in_bytes")],
+)
+def test_a_control_groups_memory_limits_the_workers(membership, file, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "WORKER_BYTES", 1000)
+    monkeypatch.setattr(workers, "GROUPS", tmp_path)
+    monkeypatch.setattr(workers, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    workers.OWN_GROUPS.write_text(membership)
+    assert workers.default_count() == 8
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text("4000\n")
+    assert workers.default_count() == 3
+
+
 def test_linking_and_solving_on_local_workers_give_the_same(empty, clips, undisturbed, monkeypatch):
     monkeypatch.setattr(workers, "INLINE_SECONDS", -1)
     Project(empty.folder, workers=2).annotate(clips)
@@ -38,6 +55,10 @@ def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed
     from concurrent.futures import ThreadPoolExecutor
 
     from distributed import Client
+
+    class Unreadable:
+        def __reduce__(self):
+            return int, ("no number",)
 
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
@@ -68,6 +89,8 @@ def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed
         with closing(cluster.ClusterWorkers(address, tmp_path)) as pool, pytest.raises(TubegraphError, match="shared"):
             list(pool.map(abs, [1]))
         with closing(cluster.ClusterWorkers(address, project.folder)) as pool:
+            with pytest.raises(ValueError, match="no number"):
+                pool.submit(lambda _: Unreadable(), None).result(timeout=60)
             naps = pool.map(time.sleep, [0, 600])
             next(naps)
             scheduler.kill()
