@@ -30,6 +30,27 @@ def test_a_record_comes_back_as_it_was(tmp_path, proposals):
     np.testing.assert_equal(found.proposals.descriptors, record.proposals.descriptors)
 
 
+def test_a_record_is_plain_hdf5_and_an_edit_of_it_counts(tmp_path):
+    record = synthetic.record("a")
+    write_record(tmp_path / "a.h5", record, {})
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        np.testing.assert_array_equal(file["descriptors/motion"], record.proposals.descriptors["motion"])
+        del file["scores"]
+        file["descriptors/step"], file["scores"] = 2, np.arange(12.0)
+    found = read_record(tmp_path / "a.h5").proposals
+    assert found.scores.tolist() == list(range(12)) and found.descriptors["step"] == 2
+    assert found.tubes == record.proposals.tubes
+
+
+@pytest.mark.parametrize("kept", [0, 8, 300, 2000, -1])
+def test_a_record_that_is_cut_short_is_damaged(tmp_path, kept):
+    path = tmp_path / "a.h5"
+    write_record(path, synthetic.record("a"), {})
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(DamagedRecord):
+        read_record(path)
+
+
 def test_a_newer_record_is_refused_and_not_taken_for_damaged(tmp_path):
     write_record(tmp_path / "a.h5", synthetic.record("a"), {"method": "people"})
     with h5py.File(tmp_path / "a.h5", "r+") as file:
