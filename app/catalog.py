@@ -11,9 +11,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tubegraph.core.errors import TubegraphError
+
+if TYPE_CHECKING:
+    from tubegraph.core.records import VideoInfo
 
 CATALOG = "catalog.sqlite"
 _SCHEMA = """
@@ -55,6 +58,11 @@ class Entry(NamedTuple):
     def record(self) -> str:
         """The name of its HDF5 file, which copies of the video share."""
         return f"{self.fingerprint}-{self.recipe}"
+
+    def video_info(self) -> VideoInfo:
+        from tubegraph.core.annotations import info_from_json
+
+        return info_from_json(json.loads(self.info))
 
 
 class ClassState(NamedTuple):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tubegraph.catalog import ClassState, open_catalog
+from tubegraph.core.batches import batches
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.keys import key_of
 from tubegraph.graphstore.matching import matcher_for
@@ -16,6 +17,8 @@ from tubegraph.run import Run
 
 # The note of where the graph was last built, and for which matcher.
 BUILT = "graph"
+# Videos. A checkpoint of the embedded store costs more as the graph grows, so small classes share one.
+LINKED_TOGETHER = 1000
 _log = logging.getLogger(__name__)
 
 
@@ -45,32 +48,32 @@ def link(run: Run, afresh: bool = False) -> None:
     """Update each class whose members have changed, or that the store has lost. That puts it out of date."""
     _settle(run, afresh)
     members, states = run.catalog.members(), run.catalog.states()
+    labels = sorted(members.keys() | states.keys())
     with writing(run) as store:
-        due = [
-            label
-            for label in sorted(members.keys() | states.keys())
-            if states.get(label, ClassState()).linked != key_of(members.get(label)) or not store.is_current(label)
-        ]
+        current = store.current(labels)
+    keys = {label: key_of(members.get(label)) for label in labels}
+    due = [label for label in labels if states.get(label, ClassState()).linked != keys[label] or label not in current]
     if not due:
         return
-    from tubegraph.graphstore.linking import update_class
+    from tubegraph.graphstore.linking import update_classes
 
     run.catalog.set_states(dict.fromkeys(due, ClassState()))
     matcher = matcher_for(run.settings)
     before, total = 0, sum(len(members.get(label, ())) for label in due)
     with run.progress("Linking look-alikes") as advance:
-        for label in due:
-            videos = members.get(label, {})
+        for batch in batches(due, lambda label: len(members.get(label, ())), LINKED_TOGETHER):
+            classes = {label: members.get(label, {}) for label in batch}
+            share = sum(map(len, classes.values()))
 
-            def within(done: int, pairs: int, before: int = before, share: int = len(videos)) -> None:
+            def within(done: int, pairs: int, before: int = before, share: int = share) -> None:
                 advance(before + share * done / max(pairs, 1), total)
 
+            load = Loader(run.folder, {video: name for own in classes.values() for video, name in own.items()})
             with writing(run) as store:
-                update_class(store, label, videos, Loader(run.folder, videos), matcher, run.workers.map, within)
-            before += len(videos)
-            if videos:
-                run.catalog.set_states({label: ClassState(linked=key_of(videos))})
-            else:
+                update_classes(store, classes, load, matcher, run.workers.map, within)
+            before += share
+            run.catalog.set_states({label: ClassState(linked=keys[label]) for label in batch if label in members})
+            for label in classes.keys() - members.keys():
                 run.catalog.forget_class(label)
 
 

@@ -134,7 +134,7 @@ def _tell(run: Run, entries: Iterable[Entry], known: dict[str, Entry]) -> None:
             report.skipped[entry.id] = entry.problem
         elif not old or old.problem or (old.fingerprint, old.labels) != (entry.fingerprint, entry.labels):
             report.added.append(entry.id)
-            report.warnings += [f"{entry.id}: {warning}" for warning in json.loads(entry.info)["warnings"]]
+            report.warnings += [f"{entry.id}: {warning}" for warning in entry.video_info().warnings]
             if old and old.labels != entry.labels:
                 report.warnings.append(f"{entry.id}: now in {', '.join(entry.labels)}, not {', '.join(old.labels)}")
 

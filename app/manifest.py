@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.core.files import write_whole
+from tubegraph.core.files import MANIFEST, write_whole
 from tubegraph.core.settings import Settings
 
 FORMAT = 1
-MANIFEST = "tubegraph.json"
 ANNOTATIONS = "annotations.json"
 PINS = "pins.json"
 

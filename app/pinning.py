@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,12 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tubegraph.catalog import Entry, open_catalog
-from tubegraph.core.annotations import info_from_json
 from tubegraph.core.corrections import Correction, parse_video, revision_of
 from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.pinfile import naming, read_entries, write_entries
 from tubegraph.core.pins import Pin
-from tubegraph.core.records import VideoInfo
 from tubegraph.manifest import PINS, Manifest
 
 if TYPE_CHECKING:
@@ -54,7 +51,7 @@ def pin_file(project: Project, file: str | Path) -> list[str]:
     Manifest.read(project.folder)
     videos = _videos(project.folder)
     if importing.is_foreign(path):
-        exported = importing.read_tubes(path, {video: _info(entry) for video, entry in videos.items()})
+        exported = importing.read_tubes(path, {video: entry.video_info() for video, entry in videos.items()})
         given = {
             video: {"tubes": [Correction(exact=tube, label=label).to_json() for label, tube in tubes]}
             for video, tubes in exported.items()
@@ -114,7 +111,7 @@ def _checked(given: Mapping[str, Any], videos: Mapping[str, Entry]) -> dict[str,
         with naming(video):
             if video not in videos:
                 raise UsageError("it was skipped, so it has no frames to pin")
-            own, info = videos[video], _info(videos[video])
+            own, info = videos[video], videos[video].video_info()
             corrections = parse_video(entry, single_frame=info.frames == 1)
             size = entry.get("size", [entry.get("width", info.width), entry.get("height", info.height)])
             if corrections and size != [info.width, info.height]:
@@ -127,13 +124,13 @@ def _checked(given: Mapping[str, Any], videos: Mapping[str, Entry]) -> dict[str,
 
 
 def _description(video: Entry) -> dict[str, Any]:
-    info = _info(video)
+    info = video.video_info()
     return {"labels": list(video.labels), "frames": info.frames, "size": [info.width, info.height]}
 
 
 def _lapsed(entry: Mapping[str, Any], corrections: Sequence[Correction], video: Entry, classes: set[str]) -> str | None:
     """Why a change of the video has made its pin wrong, if one has. A pin that never fitted is refused."""
-    now, info = _description(video), _info(video)
+    now, info = _description(video), video.video_info()
     then = {key: entry.get(key, value) for key, value in now.items()}
     if not corrections:
         # It spoke of the old class, and is often the very reason for the move. A renamed class is no move.
@@ -167,10 +164,6 @@ def _labelled(correction: Correction, own: tuple[str, ...], classes: set[str]) -
 def _videos(folder: Path) -> dict[str, Entry]:
     with open_catalog(folder) as catalog:
         return {video: entry for video, entry in catalog.entries().items() if entry.info and not entry.problem}
-
-
-def _info(entry: Entry) -> VideoInfo:
-    return info_from_json(json.loads(entry.info))
 
 
 def _classes(videos: Mapping[str, Entry]) -> set[str]:

@@ -169,11 +169,7 @@ class Project:
         return self._entry(name, usable=False).id
 
     def info(self, video: str) -> VideoInfo:
-        import json
-
-        from tubegraph.core.annotations import info_from_json
-
-        return info_from_json(json.loads(self._entry(video).info))
+        return self._entry(video).video_info()
 
     def record(self, video: str) -> Record:
         """The video's proposals and descriptors."""

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tubegraph.catalog import ClassState
-from tubegraph.core.errors import UsageError
+from tubegraph.core.batches import batches
 from tubegraph.core.graph import ClassGraph
-from tubegraph.core.names import composed
 from tubegraph.core.pins import Pin
 from tubegraph.core.results import Verdict
 from tubegraph.core.settings import Settings
@@ -19,6 +18,8 @@ from tubegraph.status import inputs_key, pin_entries
 from tubegraph.verdicts import lapsed, publish, save_verdicts
 
 LONG_VIDEOS = 500
+# Videos. Opening the embedded store costs as much as solving a small class, so these share a visit.
+SOLVED_TOGETHER = 300
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,6 @@ class _Job:
 
     def run(self) -> dict[str, Verdict]:
         return solver.solve_class(self.graph, self.load, self.pins, self.settings, self.matching)
-
-
-def known_classes(run: Run, names: Sequence[str]) -> list[str]:
-    """The classes of these names, as a user types them."""
-    labels = run.catalog.members().keys()
-    found = [name if name in labels else composed(name).rstrip("/") for name in names]
-    if unknown := [name for name in found if name not in labels]:
-        raise UsageError(f"The project has no class {', '.join(map(repr, unknown))}; `tubegraph status` lists them")
-    return found
 
 
 def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
@@ -55,28 +47,35 @@ def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
     wanted = {*named, *lapsed(run.catalog)}
     due = [label for label in members if (label in wanted if named else label in stale or not matching)]
     due.sort(key=lambda label: -len(members[label]))
+    visits = list(batches(due, lambda label: len(members[label]), SOLVED_TOGETHER))
 
     def jobs() -> Iterator[_Job]:
-        for label in due:
+        for labels in visits:
             with writing(run) as store:
-                graph = store.read_class(label)
-            own = {video: pin for video, pin in pins.items() if video in members[label]}
-            yield _Job(graph, Loader(run.folder, members[label]), own, run.settings, matching)
+                graphs = [store.read_class(label) for label in labels]
+            for graph in graphs:
+                videos = members[graph.label]
+                own = {video: pin for video, pin in pins.items() if video in videos}
+                yield _Job(graph, Loader(run.folder, videos), own, run.settings, matching)
 
     changed = set(run.report.changed)
     done, total = 0, sum(len(members[label]) for label in due)
     with run.progress("Solving") as advance:
         solved = run.workers.map(_Job.run, jobs(), long=len(due) > 1 and total > LONG_VIDEOS)
-        for label, verdicts in zip(due, solved, strict=True):
-            linked = states[label].linked
-            run.catalog.set_states({label: ClassState(linked)})
+        for labels in visits:
+            found = {}
+            for label in labels:
+                found[label] = next(solved)
+                done += len(found[label])
+                advance(done, total)
+            run.catalog.set_states({label: ClassState(states[label].linked) for label in labels})
             with writing(run) as store:
-                store.write_verdicts(label, verdicts)
-            changed.update(save_verdicts(run.catalog, label, verdicts, members[label], pins))
-            run.catalog.set_states({label: ClassState(linked, inputs[label], solver.VERSION)})
-            run.report.solved, run.report.changed = sorted({*run.report.solved, label}), sorted(changed)
-            if len(verdicts) == 1:
-                run.report.warnings.append(f"{label} has one video, so there is nothing to compare it with")
-            done += len(verdicts)
-            advance(done, total)
+                for label, verdicts in found.items():
+                    store.write_verdicts(label, verdicts)
+            for label, verdicts in found.items():
+                changed.update(save_verdicts(run.catalog, label, verdicts, members[label], pins))
+                run.catalog.set_states({label: ClassState(states[label].linked, inputs[label], solver.VERSION)})
+                if len(verdicts) == 1:
+                    run.report.warnings.append(f"{label} has one video, so there is nothing to compare it with")
+            run.report.solved, run.report.changed = sorted({*run.report.solved, *labels}), sorted(changed)
     publish(run.catalog)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tubegraph import graphing, ingesting
 from tubegraph.catalog import Entry
+from tubegraph.core.names import known_classes
 from tubegraph.ingest.hdf5 import DamagedRecord
 from tubegraph.ingest.sources import Source
 from tubegraph.manifest import ANNOTATIONS
@@ -55,7 +56,7 @@ def solve(run: Run, classes: Sequence[str] = (), matching: bool = True, afresh: 
     """With `afresh`, skipped files get another try, and the graph is made again from the HDF5 files."""
     from tubegraph import solving
 
-    named = solving.known_classes(run, classes)
+    named = known_classes(classes, run.catalog.members())
     if unfinished := run.catalog.note(UNFINISHED):
         run.report.warnings.append(f"Adding {unfinished} did not finish; add it again to take in the rest")
     if afresh:

@@ -1,14 +1,15 @@
 """The solved classes, kept in the catalog, and the annotations that they add up to."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
 
 from pydantic_core import from_json, to_json
 
 from tubegraph.catalog import Catalog
-from tubegraph.core.annotations import info_from_json, instance_from_json, instance_to_json, write_annotations
-from tubegraph.core.results import Annotation, Instance, Verdict
+from tubegraph.core.annotations import info_from_json, packed, unpacked, write_packed
+from tubegraph.core.results import Annotation, Verdict
 from tubegraph.manifest import ANNOTATIONS
 
 # A verdict lapses when its video leaves the class or gets another record.
@@ -25,27 +26,34 @@ def save_verdicts(
         catalog.sql.execute("DELETE FROM verdicts WHERE label = ?", (label,))
         for video, verdict in verdicts.items():
             facts = label, video, records[video], tubes[video], video in pinned, bool(verdict.flagged)
-            packed = _packed(verdict.instances), _packed(verdict.runners_up)
-            catalog.sql.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*facts, *packed))
+            found = packed(verdict.instances), packed(verdict.runners_up)
+            catalog.sql.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*facts, *found))
     return [video for video in verdicts if tubes[video] != before.get(video)]
 
 
 def read_verdicts(catalog: Catalog, label: str) -> dict[str, Verdict]:
     query = f"SELECT video, instances, runners_up, flagged FROM {_STANDING} WHERE label = ? ORDER BY video"
     return {
-        video: Verdict(_unpacked(instances), _unpacked(runners_up), bool(flagged))
+        video: Verdict(unpacked(instances), unpacked(runners_up), bool(flagged))
         for video, instances, runners_up, flagged in catalog.sql.execute(query, (label,)).fetchall()
     }
 
 
 def annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation]]:
     """Each solved video, in order."""
+    for video, annotation, tubes in _packed_annotations(catalog):
+        yield video, replace(annotation, instances=unpacked(tubes))
+
+
+def _packed_annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation, bytes]]:
+    """Instances stay as they are stored, unless those of several classes must be merged."""
     query = f"""SELECT video, info, label, instances, flagged, reviewed
         FROM {_STANDING} JOIN videos ON id = video ORDER BY video, label"""
     for (video, info), rows in groupby(catalog.sql.execute(query), lambda row: row[:2]):
-        labels, packed, flagged, reviewed = zip(*(row[2:] for row in rows), strict=True)
-        instances = sorted((one for each in packed for one in _unpacked(each)), key=lambda one: -one.confidence)
-        yield video, Annotation(labels, info_from_json(from_json(info)), tuple(instances), any(flagged), any(reviewed))
+        labels, stored, flagged, reviewed = zip(*(row[2:] for row in rows), strict=True)
+        instances = (one for each in stored for one in unpacked(each))
+        tubes = packed(sorted(instances, key=lambda one: -one.confidence)) if len(stored) > 1 else stored[0]
+        yield video, Annotation(labels, info_from_json(from_json(info)), (), any(flagged), any(reviewed)), tubes
 
 
 def lapsed(catalog: Catalog) -> set[str]:
@@ -57,16 +65,8 @@ def lapsed(catalog: Catalog) -> set[str]:
 
 def publish(catalog: Catalog) -> None:
     """Rewrite annotations.json."""
-    write_annotations(catalog.folder / ANNOTATIONS, annotations(catalog))
+    write_packed(catalog.folder / ANNOTATIONS, _packed_annotations(catalog))
     catalog.set_states({label: state._replace(published=True) for label, state in catalog.states().items()})
-
-
-def _packed(instances: Iterable[Instance]) -> bytes:
-    return to_json([instance_to_json(instance) for instance in instances])
-
-
-def _unpacked(packed: bytes) -> tuple[Instance, ...]:
-    return tuple(instance_from_json(entry) for entry in from_json(packed))
 
 
 def _tubes_key(verdict: Verdict) -> str:

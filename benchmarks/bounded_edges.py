@@ -16,7 +16,7 @@ from statistics import fmean
 from tubegraph import Project
 from tubegraph.cli.common import print_rows
 from tubegraph.evaluation.truth import read_truth
-from tubegraph.graphstore.linking import BUDGET, update_class
+from tubegraph.graphstore.linking import BUDGET, update_classes
 from tubegraph.graphstore.matching import matcher_for
 from tubegraph.graphstore.partners import Budget
 from tubegraph.graphstore.store import open_store
@@ -42,7 +42,7 @@ def main() -> None:
         edges, by_class = 0, []
         for label, videos in project.classes().items():
             with tempfile.TemporaryDirectory() as folder, open_store(None, Path(folder), "", matcher.terms) as store:
-                update_class(store, label, dict.fromkeys(videos, "key"), load, matcher, budget=budget)
+                update_classes(store, {label: dict.fromkeys(videos, "key")}, load, matcher, budget=budget)
                 graph = store.read_class(label)
             verdicts = solve_class(graph, load, {}, settings)
             edges += graph.similar.nnz // 2

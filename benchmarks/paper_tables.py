@@ -30,7 +30,7 @@ from tubegraph.core.tube import Tube
 from tubegraph.evaluation import baselines, classifier
 from tubegraph.evaluation.baselines_cosegmentation import Clip, cosegment
 from tubegraph.evaluation.truth import read_truth
-from tubegraph.graphstore.linking import update_class
+from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.paper_matcher import WEIGHT_SCALE, PaperMatcher
 from tubegraph.graphstore.store import open_store
 from tubegraph.ingest.paper.method import PaperMethod
@@ -98,7 +98,7 @@ class DataSet:
         load = {video: each.record for video, each in self.studies.items()}.__getitem__
         with tempfile.TemporaryDirectory() as folder, open_store(None, Path(folder), "tables", matcher.terms) as store:
             for label, members in by_class(videos).items():
-                update_class(store, label, {video: load(video).fingerprint for video in members}, load, matcher)
+                update_classes(store, {label: {video: load(video).fingerprint for video in members}}, load, matcher)
                 for video, verdict in solve_class(store.read_class(label), load, {}, settings).items():
                     if verdict.instances and verdict.instances[0].proposal is not None:
                         places[video] = verdict.instances[0].proposal

@@ -18,11 +18,16 @@ FORMAT = 1
 
 def write_annotations(path: Path, annotations: Iterable[tuple[str, Annotation]]) -> None:
     """Replace the file, with one video a line. Only one of them need be in memory."""
+    write_packed(path, ((video, annotation, packed(annotation.instances)) for video, annotation in annotations))
+
+
+def write_packed(path: Path, annotations: Iterable[tuple[str, Annotation, bytes]]) -> None:
+    """The same, with each video's instances given beside it as `packed` makes them."""
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
         file.write(b'{"format": %d, "videos": {' % FORMAT)
-        for place, (video, annotation) in enumerate(annotations):
-            entry = to_json(_annotation_to_json(annotation))
-            file.write(b"%s\n%s: %s" % (b"," if place else b"", to_json(video), entry))
+        for place, (video, annotation, tubes) in enumerate(annotations):
+            facts = to_json(_facts_to_json(annotation))[:-1]
+            file.write(b'%s\n%s: %s,"tubes":%s}' % (b"," if place else b"", to_json(video), facts, tubes))
         file.write(b"\n}}\n")
 
 
@@ -60,6 +65,14 @@ def info_from_json(entry: Mapping[str, Any]) -> VideoInfo:
     )
 
 
+def packed(instances: Iterable[Instance]) -> bytes:
+    return to_json([instance_to_json(instance) for instance in instances])
+
+
+def unpacked(instances: bytes) -> tuple[Instance, ...]:
+    return tuple(instance_from_json(entry) for entry in from_json(instances))
+
+
 def instance_to_json(instance: Instance) -> dict[str, Any]:
     return {
         "label": instance.label,
@@ -82,14 +95,13 @@ def instance_from_json(entry: Mapping[str, Any]) -> Instance:
     )
 
 
-def _annotation_to_json(annotation: Annotation) -> dict[str, Any]:
+def _facts_to_json(annotation: Annotation) -> dict[str, Any]:
     return {
         "label": annotation.labels[0],
         "labels": annotation.labels,
         **info_to_json(annotation.info),
         "flagged": bool(annotation.flagged),
         "reviewed": bool(annotation.reviewed),
-        "tubes": [instance_to_json(instance) for instance in annotation.instances],
     }
 
 

@@ -1,9 +1,11 @@
-"""File names for users' text."""
+"""Users' text as names of classes and of files."""
 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from tubegraph.core.errors import UsageError
 
 LONGEST_BYTES = 150  # of the 255 that file systems allow; the rest is for suffixes
 
@@ -16,6 +18,14 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 def composed(text: str) -> str:
     """The one spelling of text that macOS and other systems store differently."""
     return unicodedata.normalize("NFC", text)
+
+
+def known_classes(typed: Iterable[str], classes: Collection[str]) -> list[str]:
+    """The classes of these names, as a user types them or a shell completes their folders."""
+    found = [name if name in classes else composed(name).rstrip("/") for name in typed]
+    if unknown := [name for name in found if name not in classes]:
+        raise UsageError(f"The project has no class {', '.join(map(repr, unknown))}; `tubegraph status` lists them")
+    return found
 
 
 def safe_names(names: Iterable[str]) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """What the writers of all formats are given, and what they give back."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.core.errors import TubegraphError
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Annotation, Instance
 from tubegraph.exchange.naming import export_names
@@ -105,13 +105,15 @@ class Layout:
     names: Callable[[Mapping[str, Annotation]], dict[str, str]] = export_names
 
 
+def classes_of(annotations: Mapping[str, Annotation]) -> set[str]:
+    return {label for annotation in annotations.values() for label in annotation.labels}
+
+
 def select(
     annotations: Mapping[str, Annotation], options: ExportOptions, keep_empty: bool
 ) -> tuple[dict[str, tuple[Instance, ...]], dict[str, str]]:
     """The tubes to export by video, cut to the picture, and the reason for each video that lost some or all."""
-    known = {label for annotation in annotations.values() for label in annotation.labels}
-    check_classes(options.classes, known)
-    wanted = set(options.classes) or known
+    wanted = set(options.classes) or classes_of(annotations)
     chosen, left_out = {}, {}
     for video, annotation in sorted(annotations.items()):
         own = [instance for instance in annotation.instances if instance.label in wanted]
@@ -134,12 +136,6 @@ def select(
             if len(kept) < len(own):
                 left_out[video] = "the weaker tubes of videos"
     return chosen, left_out
-
-
-def check_classes(named: Sequence[str], known: Collection[str]) -> None:
-    for label in named:
-        if label not in known:
-            raise UsageError(f"The project has no class '{label}'. It has: {', '.join(sorted(known)[:20])}.")
 
 
 def check_printable(names: Iterable[str]) -> None:

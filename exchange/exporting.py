@@ -7,9 +7,10 @@ from pathlib import Path
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.core.names import known_classes
 from tubegraph.core.results import Annotation
 from tubegraph.exchange import ava, coco, cvat, label_studio, mot, ucf24, yolo
-from tubegraph.exchange.dataset import Clip, Dataset, check_printable, select, write_lines
+from tubegraph.exchange.dataset import Clip, Dataset, check_printable, classes_of, select, write_lines
 from tubegraph.exchange.decoding import Decoding
 from tubegraph.exchange.folder import building, earlier_classes
 from tubegraph.exchange.media import write_media
@@ -40,6 +41,7 @@ def export(
         raise UsageError(f"There is no format '{format}'. There are {', '.join(LAYOUTS)} and graphml.")
     layout = LAYOUTS[format]
     options.check_applies(format, ("classes", "min_confidence", "reviewed", "media", *layout.options))
+    options = replace(options, classes=known_classes(options.classes, classes_of(annotations)))
     chosen, left_out = select(annotations, options, keep_empty=layout.for_editor)
     if not chosen:
         reasons = " and ".join(sorted(set(left_out.values())))
@@ -72,7 +74,7 @@ def _numbered_classes(annotations: Mapping[str, Annotation], options: ExportOpti
     """As the user names them. Otherwise sorted, but new classes come after those of the export that is replaced."""
     if options.classes:
         return list(dict.fromkeys(options.classes))
-    present = {label for annotation in annotations.values() for label in annotation.labels}
+    present = classes_of(annotations)
     earlier = [label for label in earlier_classes(out) if label in present]
     return [*earlier, *sorted(present.difference(earlier))]
 

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tubegraph.core.names import safe_names
+from tubegraph.core.names import known_classes, safe_names
 from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
-from tubegraph.exchange.dataset import check_classes
 from tubegraph.exchange.decoding import Decoding
 from tubegraph.exchange.drawing import draw_boxes
 from tubegraph.exchange.folder import building
@@ -27,9 +26,8 @@ def render(
         for label in annotation.labels:
             own = tuple(instance for instance in annotation.instances if instance.label == label)
             members.setdefault(label, {})[video] = replace(annotation, instances=own)
-    check_classes(classes, members)
     folders, names = safe_names(members), export_names(annotations)
-    chosen = sorted(set(classes) or members)
+    chosen = sorted(set(known_classes(classes, members)) or members)
     frames = sum(annotation.info.frames for label in chosen for annotation in members[label].values())
     decoding.expect(frames if sheets_only else 2 * frames)
     written = []

@@ -13,14 +13,18 @@ from tubegraph.graphstore.matching import Matcher
 from tubegraph.graphstore.rows import Edges, Group, Member
 
 
-def group_of(video: str, number: int, key: str, record: Record) -> Group:
+def member_of(video: str, number: int, key: str, record: Record) -> Member:
+    return Member(video, number, key, record.fingerprint, record.look.astype(np.float32), len(record.proposals.tubes))
+
+
+def group_of(member: Member, record: Record) -> Group:
     tubes, scores = record.proposals.tubes, record.proposals.scores
     if not np.isfinite(scores).all():
-        raise TubegraphError(f"A proposal of {video} has a score that is not a finite number")
+        raise TubegraphError(f"A proposal of {member.video} has a score that is not a finite number")
     iou = np.triu(overlaps(tubes, tubes), 1)
     sources, targets = np.nonzero(iou > 0)
     return Group(
-        Member(video, number, key, record.fingerprint, record.look.astype(np.float32), len(tubes)),
+        member,
         scores.astype(np.float64),
         [tube.first for tube in tubes],
         [tube.last for tube in tubes],

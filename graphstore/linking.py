@@ -1,83 +1,117 @@
-"""Bringing one class of the graph up to date with its videos."""
+"""Bringing classes of the graph up to date with their videos."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from itertools import count
+from typing import Any
 
+from tubegraph.core.batches import batches
 from tubegraph.core.records import Record
-from tubegraph.graphstore.edges import compare_pairs, group_of
+from tubegraph.graphstore.edges import compare_pairs, group_of, member_of
 from tubegraph.graphstore.matching import Matcher
 from tubegraph.graphstore.partners import Budget, choose_pairs, closest_look_alikes
 from tubegraph.graphstore.rows import Comparison, Member
 from tubegraph.graphstore.store import GraphStore
 
-T = TypeVar("T")
 BUDGET = Budget()
 PAIRS_PER_TASK = 64
 
 
-def update_class(
+@dataclass(frozen=True)
+class _Additions:
+    """What a class lacks once everything outdated is deleted.
+
+    Attributes:
+        members: All that it will have, in order of their videos.
+        best: How many edges a proposal keeps to each partner video; None for all.
+    """
+
+    members: list[Member]
+    new: list[Member]
+    pairs: list[tuple[Member, Member]]
+    best: int | None
+    rule: str
+
+
+def update_classes(
     store: GraphStore,
-    label: str,
-    members: Mapping[str, str],
+    classes: Mapping[str, Mapping[str, str]],
     load: Callable[[str], Record],
     matcher: Matcher,
     map: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map,
     advance: Callable[[int, int], None] | None = None,
     budget: Budget = BUDGET,
 ) -> None:
-    """Make the graph's class equal to what these members give, doing only the missing work.
+    """Make the graph's classes equal to what their members give, doing only the missing work.
 
     Each write is a transaction that leaves the graph saying truly what it holds, so a run after a crash goes on
-    from there. Until the last write the class counts as incomplete.
+    from there. Until its last write a class counts as incomplete. All deleting comes before all adding, since the
+    embedded store needs a checkpoint for each change between the two.
 
     Args:
-        members: By video id, a key that changes when the video's record does. None at all deletes the class.
+        classes: For each class, by video id, a key that changes when the video's record does. No videos deletes it.
         map: May run on other processes, and keeps order.
         advance: Is told how many pairs of videos are done, and of how many.
     """
-    stored = store.members(label)
-    stale = {video for video, member in stored.items() if members.get(video) != member.key} | store.damaged(label)
-    store.set_complete(label, False)
-    most_edges = max((member.proposals for member in stored.values()), default=1) ** 2 * budget.videos
-    for videos in _batches(sorted(stale), lambda _: most_edges, store.batch_edges):
-        store.remove_members(label, videos)
-    if not members:
-        store.remove_action(label)
-        return
+    numbers, damaged = count(store.next_number()), store.damaged(classes)
+    lacking: dict[str, _Additions] = {}
+    for label, keys in classes.items():
+        kept = _remove_stale(store, label, keys, damaged.get(label, set()), budget)
+        if keys:
+            new = [member_of(video, next(numbers), keys[video], load(video)) for video in sorted(keys.keys() - kept)]
+            lacking[label] = _remove_unwanted(store, label, kept.values(), new, matcher, budget)
+        else:
+            store.remove_action(label)
 
-    current = {video: member for video, member in stored.items() if video not in stale}
-    new = enumerate(sorted(members.keys() - current.keys()), store.next_number())
-    groups = (group_of(video, number, members[video], load(video)) for number, video in new)
-    for batch in _batches(groups, lambda group: len(group.overlaps) + 4 * group.member.proposals, store.batch_edges):
-        store.add_groups(label, batch)
-        current |= {group.member.video: group.member for group in batch}
+    done, total = count(1), sum(len(own.pairs) for own in lacking.values())
 
-    ordered = [current[video] for video in sorted(current)]
-    best = budget.edges_per_proposal(ordered)
-    rule = f"{matcher.key}, best {best}" if best else matcher.key
-    wanted = {
-        (ordered[a].number, ordered[b].number): (ordered[a], ordered[b]) for a, b in choose_pairs(ordered, budget)
-    }
-    compared, numbered = store.comparisons(label), {member.number: member for member in ordered}
-    dropped = [pair for pair, made_by in compared.items() if made_by != rule or pair not in wanted]
-    pairs = [(numbered[a], numbered[b]) for a, b in dropped]
-    for unlinked in _batches(pairs, lambda pair: pair[0].proposals * pair[1].proposals, store.batch_edges):
-        store.remove_comparisons(label, unlinked)
-    missing = [pair for numbers, pair in wanted.items() if compared.get(numbers) != rule]
-
-    def comparisons() -> Iterator[Comparison]:
-        tasks = [[(a.video, b.video) for a, b in task] for task in _batches(missing, lambda _: 1, PAIRS_PER_TASK)]
-        found = (edges for task in map(partial(compare_pairs, load, matcher, best), tasks) for edges in task)
-        for done, (pair, edges) in enumerate(zip(missing, found, strict=True), 1):
+    def comparisons(own: _Additions) -> Iterator[Comparison]:
+        tasks = [[(a.video, b.video) for a, b in task] for task in batches(own.pairs, lambda _: 1, PAIRS_PER_TASK)]
+        found = (edges for task in map(partial(compare_pairs, load, matcher, own.best), tasks) for edges in task)
+        for pair, edges in zip(own.pairs, found, strict=True):
             yield Comparison(*pair, edges)
             if advance:
-                advance(done, len(missing))
+                advance(next(done), total)
 
-    for linked in _batches(comparisons(), lambda comparison: len(comparison.similar) + 1, store.batch_edges):
-        store.add_comparisons(label, rule, linked)
-    _note_look_alikes(store, label, ordered)
-    store.set_complete(label, True)
+    for label, own in lacking.items():
+        groups = (group_of(member, load(member.video)) for member in own.new)
+        for batch in batches(groups, lambda it: len(it.overlaps) + 4 * it.member.proposals, store.batch_edges):
+            store.add_groups(label, batch)
+        for linked in batches(comparisons(own), lambda it: len(it.similar) + 1, store.batch_edges):
+            store.add_comparisons(label, own.rule, linked)
+    for label, own in lacking.items():
+        _note_look_alikes(store, label, own.members)
+        store.set_complete(label, True)
+
+
+def _remove_stale(
+    store: GraphStore, label: str, keys: Mapping[str, str], damaged: set[str], budget: Budget
+) -> dict[str, Member]:
+    """Mark the class incomplete, and delete the members that have left or changed. Returns the others."""
+    stored = store.members(label)
+    stale = {video for video, member in stored.items() if keys.get(video) != member.key} | damaged
+    store.set_complete(label, False)
+    most_edges = max((member.proposals for member in stored.values()), default=1) ** 2 * budget.videos
+    for videos in batches(sorted(stale), lambda _: most_edges, store.batch_edges):
+        store.remove_members(label, videos)
+    return {video: member for video, member in stored.items() if video not in stale}
+
+
+def _remove_unwanted(
+    store: GraphStore, label: str, kept: Iterable[Member], new: list[Member], matcher: Matcher, budget: Budget
+) -> _Additions:
+    """Delete the comparisons that the class will not have with its `new` members."""
+    members = sorted([*kept, *new], key=lambda member: member.video)
+    best = budget.edges_per_proposal(members)
+    rule = f"{matcher.key}, best {best}" if best else matcher.key
+    wanted = dict.fromkeys((members[a].number, members[b].number) for a, b in choose_pairs(members, budget))
+    compared, numbered = store.comparisons(label), {member.number: member for member in members}
+    dropped = [(numbered[a], numbered[b]) for (a, b), by in compared.items() if by != rule or (a, b) not in wanted]
+    for pairs in batches(dropped, lambda pair: pair[0].proposals * pair[1].proposals, store.batch_edges):
+        store.remove_comparisons(label, pairs)
+    missing = [(numbered[a], numbered[b]) for a, b in wanted if compared.get((a, b)) != rule]
+    return _Additions(members, new, missing, best, rule)
 
 
 def _note_look_alikes(store: GraphStore, label: str, members: Sequence[Member]) -> None:
@@ -91,17 +125,3 @@ def _note_look_alikes(store: GraphStore, label: str, members: Sequence[Member]) 
     ]
     if changed := stored ^ wanted.keys():
         store.change_look_alikes(label, {video for video, _ in changed}, rows)
-
-
-def _batches(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
-    """Runs of items, each ending with the one that brings its size to the limit."""
-    batch: list[T] = []
-    total = 0
-    for item in items:
-        batch.append(item)
-        total += size(item)
-        if total >= limit:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import networkx as nx
 
-from tubegraph.core.errors import UsageError
+from tubegraph.core.names import known_classes
 from tubegraph.graphstore.store import GraphStore
 
 
@@ -12,9 +12,7 @@ def to_networkx(store: GraphStore, labels: Iterable[str] | None = None) -> "nx.G
     """The proposals of these classes, or of all, by id. An edge's `type` is SIMILAR or OVERLAPS."""
     graph: nx.Graph[str] = nx.Graph()
     known = store.labels()
-    for label in known if labels is None else labels:
-        if label not in known:
-            raise UsageError(f"The graph has no class {label!r}")
+    for label in known if labels is None else known_classes(labels, known):
         named = {"label": label}
         for row in store.query("MATCH (p:Proposal {label: $label}) RETURN p ORDER BY p.id", named):
             del row["p"]["node"]  # It depends on the order in which the videos were added.

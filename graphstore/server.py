@@ -120,7 +120,9 @@ class ServerStore(GraphStore):
             RETURN a.node, targets, values""",
             {"label": label},
         )
-        sources = np.repeat([record[0] for record in records], [len(record[1]) for record in records])
+        sources = np.repeat(
+            np.array([record[0] for record in records], np.int64), [len(record[1]) for record in records]
+        )
         targets = np.array([target for record in records for target in record[1]], np.int64)
         return sources, targets, np.array([item for record in records for item in record[2]])
 

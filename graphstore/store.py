@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -43,7 +43,7 @@ def open_store(
 
 
 class GraphStore(ABC):
-    """A context manager. Each write is whole or absent after a crash; `linking.update_class` orders them."""
+    """A context manager. Each write is whole or absent after a crash; `linking.update_classes` orders them."""
 
     batch_edges: int
     """About how many edges one transaction should write or delete."""
@@ -105,20 +105,29 @@ class GraphStore(ABC):
         return sorted(row["name"] for row in self._read("MATCH (a:Action) RETURN a.name AS name", {}))
 
     def is_current(self, label: str) -> bool:
-        """Whether the class is in the graph, its last update came to an end, and no node was deleted since."""
-        rows = self._read("MATCH (a:Action {name: $label}) RETURN a.complete AS complete", {"label": label})
-        return any(row["complete"] for row in rows) and not self.damaged(label)
+        return label in self.current([label])
 
-    def damaged(self, label: str) -> set[str]:
-        """The videos that lost a node to someone's own Cypher. A gap would shift the places of their proposals."""
+    def current(self, labels: Collection[str]) -> set[str]:
+        """Those that are in the graph, whose last update came to an end, and that have lost no node since."""
+        complete = {row["name"] for row in self._read("MATCH (a:Action) WHERE a.complete RETURN a.name AS name", {})}
+        return complete.intersection(labels).difference(self.damaged(labels))
+
+    def damaged(self, labels: Collection[str]) -> dict[str, set[str]]:
+        """By class, the videos that lost a node to someone's own Cypher. A gap would shift their proposals' places."""
         expected, found = (
-            {(row["video"], row["n"]) for row in self._read(cypher, {"label": label}) if row["n"]}
+            {tuple(row.values()) for row in self._read(cypher, {"labels": list(labels)}) if row["n"]}
+            if labels
+            else set()
             for cypher in (
-                "MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) RETURN v.id AS video, s.proposals AS n",
-                "MATCH (p:Proposal {label: $label}) RETURN p.video AS video, count(*) AS n",
+                """MATCH (v:Video)-[s:SHOWS]->(a:Action) WHERE a.name IN $labels
+                RETURN a.name AS name, v.id AS video, s.proposals AS n""",
+                "MATCH (p:Proposal) WHERE p.label IN $labels RETURN p.label AS name, p.video AS video, count(*) AS n",
             )
         )
-        return {video for video, _ in expected ^ found}
+        videos: dict[str, set[str]] = {}
+        for label, video, _ in expected ^ found:
+            videos.setdefault(label, set()).add(video)
+        return videos
 
     def read_class(self, label: str) -> ClassGraph:
         from scipy.sparse import csr_array
@@ -128,28 +137,29 @@ class GraphStore(ABC):
         if not self.is_current(label):
             raise TubegraphError(f"The graph lacks all or part of the class {label!r}; run `tubegraph solve`")
         videos = self._numbers(label)
-        rank = {number: place for place, number in enumerate(videos.values())}
+        rank = np.zeros(max(videos.values(), default=0) + 1, np.int32)
+        rank[list(videos.values())] = np.arange(len(videos))
         found = self._read(
             """MATCH (p:Proposal {label: $label}) RETURN collect(p.node) AS node, collect(p.score) AS score,
             collect(p.first_frame) AS first, collect(p.last_frame) AS last""",
             {"label": label},
         )[0]
         nodes, first, last = (np.array(found[name] or [], np.int64) for name in ("node", "first", "last"))
-        owners = np.array([rank[number] for number in (nodes // PLACES).tolist()], np.int64)
+        owners = rank[nodes // PLACES]
         order = np.lexsort((nodes, owners))
-        by_node = np.argsort(nodes[order]).astype(np.int32)
-        sorted_nodes = np.sort(nodes)
+        starts = np.searchsorted(owners[order], np.arange(len(videos) + 1))
+        shifts = starts[rank] - np.arange(len(rank)) * PLACES
 
         def matrix(kind: str, value: str) -> csr_array:
             *ends, values = self._read_edges(label, kind, value)
-            rows, columns = (by_node[np.searchsorted(sorted_nodes, end)] for end in ends)
+            rows, columns = ((end + shifts[end // PLACES]).astype(np.int32) for end in ends)
             half = csr_array((values.astype(np.float32), (rows, columns)), shape=(len(nodes), len(nodes)))
             return csr_array(half + half.T)
 
         return ClassGraph(
             label,
             list(videos),
-            np.searchsorted(owners[order], np.arange(len(videos) + 1)),
+            starts,
             np.array(found["score"] or [], np.float64)[order],
             first[order],
             last[order],

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from tubegraph.core.files import MANIFEST
+
 _VIDEO = "3g2 3gp 264 265 asf avi dav divx dv f4v flv gif h264 h265 hevc ivf m2t m2ts m2v m4v mjpeg mjpg mkv mod mov"
 _MORE_VIDEO = "mp4 mpe mpeg mpg mts mxf nut ogg ogm ogv qt rm rmvb tod ts vob webm wmv wtv xvid y4m"
 # Sound and playlists are what a failed download leaves in place of a video, so they get a reason, not silence.
@@ -14,7 +16,7 @@ IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".t
 
 # A folder that holds one of these is a project, or output, or was set aside by its owner.
 IGNORE_MARK = ".tubegraph-ignore"
-_MARKS = ("tubegraph.json", IGNORE_MARK)
+_MARKS = (MANIFEST, IGNORE_MARK)
 _LITTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"})
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import synthetic
 
 from tubegraph.core.results import Instance, Verdict
-from tubegraph.graphstore.linking import update_class
+from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.partners import Budget
 from tubegraph.graphstore.store import open_store
 
@@ -18,7 +18,9 @@ def opened(address, folder, read_only=False):
 
 
 def link(store, records, label="Act", matcher=None, **options):
-    update_class(store, label, synthetic.keys(records), records.__getitem__, matcher or synthetic.Matcher(), **options)
+    update_classes(
+        store, {label: synthetic.keys(records)}, records.__getitem__, matcher or synthetic.Matcher(), **options
+    )
 
 
 def select_actors(store, records, label="Act"):

@@ -5,7 +5,7 @@ import numpy as np
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
-from tubegraph.graphstore.linking import update_class
+from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.people_matcher import PeopleMatcher
 from tubegraph.graphstore.store import open_store
 from tubegraph.ingest.people.proposing import propose
@@ -42,7 +42,7 @@ class Class:
         self.records = {f"{number:02}": record for number, record in enumerate(records)}
         keys = {name: record.fingerprint for name, record in self.records.items()}
         with open_store(None, folder, "test", PeopleMatcher.terms) as store:
-            update_class(store, "Act", keys, self.records.__getitem__, PeopleMatcher())
+            update_classes(store, {"Act": keys}, self.records.__getitem__, PeopleMatcher())
             self.graph = store.read_class("Act")
 
     def solve(self, pins=None, matching=True, **settings):

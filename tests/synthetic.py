@@ -48,7 +48,7 @@ def records(count, proposals=12, label="Act"):
 
 
 def keys(records):
-    """The members of a class, as `update_class` takes them."""
+    """The members of a class, as `update_classes` takes them."""
     return {video: record.fingerprint for video, record in records.items()}
 
 

@@ -1,4 +1,4 @@
-"""What `update_class` leaves in the graph, on both stores."""
+"""What `update_classes` leaves in the graph, on both stores."""
 
 import tempfile
 from dataclasses import replace
@@ -15,6 +15,7 @@ from tubegraph import queries
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.settings import Settings
+from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.network import to_networkx
 from tubegraph.solver.classes import solve_class
 
@@ -118,6 +119,21 @@ def test_a_video_of_two_classes_outlives_one(store):
     assert not store.is_current("Jump")
     link(store, {}, "Run")
     assert store.counts() == EMPTY
+
+
+def test_classes_linked_together_are_as_if_linked_alone(address, tmp_path_factory):
+    records = synthetic.records(8, proposals=5)
+    keys = list(synthetic.keys(records).items())
+    before = {"Run": dict(keys[:6]), "Gone": dict(keys[:2])}
+    after = {"Run": dict(keys[1:7]), "Gone": {}, "Jump": dict(keys[3:])}
+    with opened(address, tmp_path_factory.mktemp("together")) as store:
+        for classes in (before, after):
+            update_classes(store, classes, records.__getitem__, synthetic.Matcher(), budget=TIGHT)
+        assert store.current(after) == {"Run", "Jump"}
+        for label in ("Run", "Jump"):
+            with opened(None, tmp_path_factory.mktemp("alone")) as alone:
+                link(alone, {video: records[video] for video in after[label]}, label, budget=TIGHT)
+                assert contents(store.read_class(label)) == contents(alone.read_class(label))
 
 
 def test_clear_leaves_a_store_that_can_be_filled_again(store):
