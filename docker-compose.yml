@@ -4,7 +4,8 @@
 #   docker compose up --detach --wait
 #   tubegraph annotate VIDEOS --graph bolt://localhost:7687
 #
-# Neo4j Browser is then at http://localhost:7474.
+# Neo4j Browser is then at http://localhost:7474. The first start stores the password in the volume, and later starts
+# need the same one. Every `docker compose` command needs the variable, `down` too.
 services:
   neo4j:
     image: neo4j:5.26-community

@@ -29,7 +29,7 @@ class ClusterWorkers(Workers):
         try:
             from distributed import Client
         except ImportError:
-            raise UsageError("A cluster needs Dask: install tubegraph[cluster]") from None
+            raise UsageError("A cluster needs Dask: run `pip install '.[cluster]'` in Tubegraph's clone") from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
