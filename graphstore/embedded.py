@@ -41,6 +41,7 @@ CREATE REL TABLE LOOKS_LIKE (FROM Video TO Video, label STRING, likeness DOUBLE,
 CREATE REL TABLE OVERLAPS (FROM Proposal TO Proposal, iou FLOAT);
 CREATE REL TABLE SIMILAR (FROM Proposal TO Proposal, weight FLOAT, custom FLOAT)
 """
+_COMPOUND = Decimal, list, dict
 _MARKS = pa.schema(
     {"node": pa.int64(), "selected": pa.bool_(), "pinned": pa.bool_()}
     | {"instance": pa.int64(), "confidence": pa.float64(), "runner_up": pa.int64()}
@@ -182,9 +183,9 @@ class EmbeddedStore(GraphStore):
         keys = [pair_key(*pair) for pair in pairs]
         self._write(
             (
-                f"""MATCH (a:Proposal {{label: $label}}) WHERE a.video IN $videos WITH a
-                MATCH (a)-[s:SIMILAR]->(b:Proposal)
-                WHERE (a.node / {PLACES} * {1 << 32} + b.node / {PLACES}) IN $keys DELETE s""",
+                # In one MATCH: after a WITH, Ladybug would read every edge of the graph.
+                f"""MATCH (a:Proposal {{label: $label}})-[s:SIMILAR]->(b:Proposal)
+                WHERE a.video IN $videos AND (a.node / {PLACES} * {1 << 32} + b.node / {PLACES}) IN $keys DELETE s""",
                 {"label": label, "videos": sorted({first.video for first, _ in pairs}), "keys": keys},
             ),
             ("MATCH (:Video)-[c:COMPARED]->(:Video) WHERE c.pair IN $keys DELETE c", {"keys": keys}),
@@ -214,12 +215,12 @@ def _edge_table(blocks: Sequence[tuple[Member, Member, Edges]]) -> pa.Table:
 
 def _plain(value: Any) -> Any:
     """A node or an edge becomes the properties that it has, and a path its nodes and its edges."""
+    if not isinstance(value, _COMPOUND):
+        return value
     if isinstance(value, Decimal):  # A sum of integers.
         return int(value) if value == int(value) else float(value)
     if isinstance(value, list):
         return [_plain(item) for item in value]
-    if not isinstance(value, dict):
-        return value
     if "_RELS" in value:
         return {"nodes": _plain(value["_NODES"]), "edges": _plain(value["_RELS"])}
     if "_LABEL" in value:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import neo4j
@@ -16,7 +17,15 @@ from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.graphstore.address import checked_address
 from tubegraph.graphstore.cypher import OWNER, confined
 from tubegraph.graphstore.rows import PLACES, Comparison, Edges, Group, Member
-from tubegraph.graphstore.store import GraphStore, Row, Statement, pair_key, proposal_properties, shows_properties
+from tubegraph.graphstore.store import (
+    GraphStore,
+    Row,
+    Statement,
+    aliased,
+    pair_key,
+    proposal_properties,
+    shows_properties,
+)
 
 CONNECT_SECONDS, RETRY_SECONDS = 5, 5
 
@@ -103,6 +112,11 @@ class ServerStore(GraphStore):
     def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
         return [_row(record) for record in self._records(confined(cypher), parameters)]
 
+    def _table(self, match: str, parameters: Mapping[str, Any], **columns: str) -> list[Row]:
+        """As one record, since the driver spends as long on a record as on hundreds of values."""
+        cypher = f"{match} WITH {aliased(columns)} RETURN collect([{', '.join(columns)}])"
+        return [dict(zip(columns, row, strict=True)) for row in self._records(confined(cypher), parameters)[0][0]]
+
     def _write(self, *statements: Statement) -> list[Row]:
         if self._read_only:
             raise UsageError("The graph is open for reading only")
@@ -112,19 +126,25 @@ class ServerStore(GraphStore):
 
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
         records = self._records(
-            # Confined by hand, at one end only: checking the other costs a read for each edge.
-            f"""MATCH (a:Proposal {{label: $label, {OWNER}: ${OWNER}}})
-            CALL (a) {{
-                MATCH (a)-[e:{kind}]->(b) RETURN collect(b.node) AS targets, collect(coalesce(e.{value}, 0)) AS values
+            # A record for 8 videos. Confined by hand, at one end only: the other would cost a read for each edge.
+            f"""MATCH (p:Proposal {{label: $label, {OWNER}: ${OWNER}}})
+            WITH p.node / {8 * PLACES} AS part, collect(p) AS nodes
+            CALL (nodes) {{
+                UNWIND nodes AS a
+                CALL (a) {{
+                    MATCH (a)-[e:{kind}]->(b) RETURN collect(b.node) AS ends, collect(coalesce(e.{value}, 0)) AS own
+                }}
+                RETURN collect(a.node) AS sources, collect(ends) AS targets, collect(own) AS values
             }}
-            RETURN a.node, targets, values""",
+            RETURN sources, targets, values""",
             {"label": label},
         )
-        sources = np.repeat(
-            np.array([record[0] for record in records], np.int64), [len(record[1]) for record in records]
+        sources, targets, values = ([item for record in records for item in record[column]] for column in range(3))
+        return (
+            np.repeat(np.array(sources, np.int64), list(map(len, targets))),
+            np.fromiter(chain.from_iterable(targets), np.int64),
+            np.fromiter(chain.from_iterable(values), np.float32),
         )
-        targets = np.array([target for record in records for target in record[1]], np.int64)
-        return sources, targets, np.array([item for record in records for item in record[2]])
 
     def clear(self) -> None:
         for label in self.labels():

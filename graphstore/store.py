@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Row: TypeAlias = dict[str, Any]
 Statement: TypeAlias = tuple[str, Mapping[str, Any]]
 
+_SHOWS = "MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label})"
 _UNSELECTED = {"selected": False, "pinned": False, "instance": None, "confidence": None, "runner_up": None}
 
 
@@ -81,6 +82,10 @@ class GraphStore(ABC):
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
         """The `node` at each end of a class's edges, and one of their properties."""
 
+    def _table(self, match: str, parameters: Mapping[str, Any], **columns: str) -> list[Row]:
+        """`_read` of these expressions, each a number, text or null, for many rows."""
+        return self._read(f"{match} RETURN {aliased(columns)}", parameters)
+
     def query(self, cypher: str, parameters: Mapping[str, Any], write: bool = False) -> list[Row]:
         """Run a user's Cypher, which sees this project alone."""
         cypher = one_query(cypher)
@@ -114,14 +119,16 @@ class GraphStore(ABC):
 
     def damaged(self, labels: Collection[str]) -> dict[str, set[str]]:
         """By class, the videos that lost a node to someone's own Cypher. A gap would shift their proposals' places."""
+        if not labels:
+            return {}
+        named = {"labels": list(labels)}
+        shows = "MATCH (v:Video)-[s:SHOWS]->(a:Action) WHERE a.name IN $labels"
+        nodes = "MATCH (p:Proposal) WHERE p.label IN $labels"
         expected, found = (
-            {tuple(row.values()) for row in self._read(cypher, {"labels": list(labels)}) if row["n"]}
-            if labels
-            else set()
-            for cypher in (
-                """MATCH (v:Video)-[s:SHOWS]->(a:Action) WHERE a.name IN $labels
-                RETURN a.name AS name, v.id AS video, s.proposals AS n""",
-                "MATCH (p:Proposal) WHERE p.label IN $labels RETURN p.label AS name, p.video AS video, count(*) AS n",
+            {(row["name"], row["video"], row["n"]) for row in rows if row["n"]}
+            for rows in (
+                self._table(shows, named, name="a.name", video="v.id", n="s.proposals"),
+                self._table(nodes, named, name="p.label", video="p.video", n="count(*)"),
             )
         )
         videos: dict[str, set[str]] = {}
@@ -169,10 +176,10 @@ class GraphStore(ABC):
 
     def write_verdicts(self, label: str, verdicts: Mapping[str, Verdict]) -> None:
         """Replace the class's selections. Only the proposals whose marks change are written."""
-        names = ", ".join(f"p.{name} AS {name}" for name in ("node", *_UNSELECTED))
-        marked = self._read(
-            f"MATCH (p:Proposal {{label: $label}}) WHERE p.selected OR p.runner_up IS NOT NULL RETURN {names}",
+        marked = self._table(
+            "MATCH (p:Proposal {label: $label}) WHERE p.selected OR p.runner_up IS NOT NULL",
             {"label": label},
+            **{name: f"p.{name}" for name in ("node", *_UNSELECTED)},
         )
         old = {row.pop("node"): row for row in marked}
         new: dict[int, Row] = dict.fromkeys(old, _UNSELECTED)
@@ -188,15 +195,12 @@ class GraphStore(ABC):
         """Set the given properties on the proposal of each row's `node`."""
 
     def _numbers(self, label: str) -> dict[str, int]:
-        cypher = "MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) RETURN v.id AS video, s.number AS number"
-        return dict(sorted((row["video"], row["number"]) for row in self._read(cypher, {"label": label})))
+        rows = self._table(_SHOWS, {"label": label}, video="v.id", number="s.number")
+        return dict(sorted((row["video"], row["number"]) for row in rows))
 
     def members(self, label: str) -> dict[str, Member]:
-        rows = self._read(
-            """MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label}) RETURN v.id AS video, s.number AS number,
-            s.key AS key, s.fingerprint AS fingerprint, s.look AS look, s.proposals AS proposals""",
-            {"label": label},
-        )
+        columns = {name: f"s.{name}" for name in ("number", "key", "fingerprint", "look", "proposals")}
+        rows = self._table(_SHOWS, {"label": label}, video="v.id", **columns)
         for row in rows:
             row["look"] = np.frombuffer(base64.b64decode(row["look"]), "<f4")
         return {row["video"]: Member(**row) for row in rows}
@@ -261,6 +265,10 @@ class GraphStore(ABC):
 
     def remove_action(self, label: str) -> None:
         self._write(("MATCH (a:Action {name: $label}) DETACH DELETE a", {"label": label}))
+
+
+def aliased(columns: Mapping[str, str]) -> str:
+    return ", ".join(f"{expression} AS {name}" for name, expression in columns.items())
 
 
 def shows_properties(member: Member) -> Row:
