@@ -16,6 +16,7 @@ from tubegraph.core.results import Annotation
 from tubegraph.core.tube import Tube
 from tubegraph.exchange.options import ExportOptions, ExportReport
 from tubegraph.progress import progress_bar
+from tubegraph.records import Loader
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,11 +36,9 @@ def export(project: Project, format: str, out: str | Path, options: ExportOption
     else:
         from tubegraph.exchange import exporting
 
-        annotations = _solved(project)
+        annotations, load = _solved(project), _loader(project)
         with open_decoding(project, "Exporting") as decoding:
-            report = exporting.export(
-                format, annotations, Path(out), options, decoding, lambda video: project.record(video).look
-            )
+            report = exporting.export(format, annotations, Path(out), options, decoding, lambda video: load(video).look)
     return replace(report, notes=[*report.notes, *_caveats(project)])
 
 
@@ -62,8 +61,10 @@ def evaluate(
         if not annotations:
             raise TubegraphError("Every video is pinned, so none is left to score.")
 
+    load = _loader(project)
+
     def proposals(video: str) -> list[Tube]:
-        record = project.record(video)
+        record = load(video)
         return [tube.grown(settings.margin, record.info.width, record.info.height) for tube in record.proposals.tubes]
 
     evaluation = report.evaluate(annotations, true, proposals)
@@ -105,6 +106,11 @@ def _solved(project: Project) -> dict[str, Annotation]:
     if not annotations:
         raise TubegraphError(f"{project.folder} has no annotations yet. Run `tubegraph annotate` first.")
     return annotations
+
+
+def _loader(project: Project) -> Loader:
+    with open_catalog(project.folder) as catalog:
+        return Loader(project.folder, {video: entry.record for video, entry in catalog.entries().items()})
 
 
 def _caveats(project: Project) -> Iterator[str]:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tubegraph import verdicts
+from tubegraph.catalog import open_catalog
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.files import replacing
 from tubegraph.core.results import Annotation
@@ -18,14 +20,15 @@ if TYPE_CHECKING:
 def neighbors(project: Project, video: str, limit: int, picture: str | Path | None) -> list[dict[str, Any]]:
     """The closest selected tubes of other videos. `picture` gets a PNG of the video, then of each match."""
     video = project.resolve(video)
-    annotations = project.annotations()
-    if video not in annotations:
+    if not _annotations(project, [video]):
         raise TubegraphError(f"{video} has no annotation yet. Run `tubegraph solve` first.")
     rows = project.query("video-neighbors", video=video, limit=limit)
     if picture is None:
         return rows
 
     from tubegraph.exchange import sheets
+
+    annotations = _annotations(project, [video, *(row["video"] for row in rows)])
 
     def only_the_match(row: dict[str, Any]) -> Annotation:
         annotation = annotations[row["video"]]
@@ -39,3 +42,8 @@ def neighbors(project: Project, video: str, limit: int, picture: str | Path | No
     with replacing(Path(picture)) as temporary:
         sheets.sheet(f"{video}, then its closest matches", cards).save(temporary, "PNG")
     return rows
+
+
+def _annotations(project: Project, videos: list[str]) -> dict[str, Annotation]:
+    with open_catalog(project.folder) as catalog:
+        return dict(verdicts.annotations(catalog, videos))

@@ -1,7 +1,7 @@
 """The solved classes, kept in the catalog, and the annotations that they add up to."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -39,17 +39,18 @@ def read_verdicts(catalog: Catalog, label: str) -> dict[str, Verdict]:
     }
 
 
-def annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation]]:
-    """Each solved video, in order."""
-    for video, annotation, tubes in _packed_annotations(catalog):
+def annotations(catalog: Catalog, only: Sequence[str] = ()) -> Iterator[tuple[str, Annotation]]:
+    """Each solved video in order, or `only` these."""
+    for video, annotation, tubes in _packed_annotations(catalog, only):
         yield video, replace(annotation, instances=unpacked(tubes))
 
 
-def _packed_annotations(catalog: Catalog) -> Iterator[tuple[str, Annotation, bytes]]:
+def _packed_annotations(catalog: Catalog, only: Sequence[str] = ()) -> Iterator[tuple[str, Annotation, bytes]]:
     """Instances stay as they are stored, unless those of several classes must be merged."""
+    chosen = f"WHERE video IN ({', '.join('?' * len(only))})" if only else ""
     query = f"""SELECT video, info, label, instances, flagged, reviewed
-        FROM {_STANDING} JOIN videos ON id = video ORDER BY video, label"""
-    for (video, info), rows in groupby(catalog.sql.execute(query), lambda row: row[:2]):
+        FROM {_STANDING} JOIN videos ON id = video {chosen} ORDER BY video, label"""
+    for (video, info), rows in groupby(catalog.sql.execute(query, only), lambda row: row[:2]):
         labels, stored, flagged, reviewed = zip(*(row[2:] for row in rows), strict=True)
         instances = (one for each in stored for one in unpacked(each))
         tubes = packed(sorted(instances, key=lambda one: -one.confidence)) if len(stored) > 1 else stored[0]
