@@ -2,20 +2,23 @@
 
 python benchmarks/graph.py [embedded] [neo4j]
 
-Times are CPU seconds, of this process and of the Neo4j that it starts. Records are read from HDF5 files.
+Times are CPU seconds, of this process and of the Neo4j that it starts. They are those of a project's own stages after
+decoding: linking from HDF5 files, and solving up to the new annotations.json.
 """
 
 import argparse
+import json
 import os
 import secrets
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import neo4j
 import psutil
@@ -26,16 +29,18 @@ import start_neo4j
 import synthetic
 from neo4j_fixtures import free_port
 
-from tubegraph import queries
+from tubegraph import graphing, queries, solving
+from tubegraph.catalog import Entry
 from tubegraph.cli.common import print_rows
-from tubegraph.core.settings import Settings
+from tubegraph.core.annotations import info_to_json
+from tubegraph.core.keys import key_of
 from tubegraph.graphstore.edges import compare_pairs
-from tubegraph.graphstore.linking import update_class
 from tubegraph.graphstore.rows import PLACES, Comparison, proposal_id
-from tubegraph.graphstore.store import GraphStore, open_store
+from tubegraph.graphstore.store import GraphStore
 from tubegraph.ingest.hdf5 import write_record
-from tubegraph.records import Loader, record_path
-from tubegraph.solver.classes import solve_class
+from tubegraph.manifest import Manifest
+from tubegraph.records import record_path
+from tubegraph.run import Run, start_run
 
 SIZES, PROPOSALS, ADDED, QUERIES, MERGES = (100, 1000), 20, 3, 200, 2000
 LABEL = "Act"
@@ -44,8 +49,8 @@ MERGE = """MATCH (a:Proposal {tubegraph: $project, node: $a}), (b:Proposal {tube
 
 
 class Bench:
-    def __init__(self, folder: Path, load: Loader, address: str | None, server: psutil.Process | None) -> None:
-        self.folder, self.load, self.address, self.server = folder, load, address, server
+    def __init__(self, folder: Path, address: str | None, server: psutil.Process | None) -> None:
+        self.folder, self.address, self.server = folder, address, server
 
     def seconds(self, job: Callable[[], object]) -> float:
         def clock() -> float:
@@ -55,24 +60,36 @@ class Bench:
         job()
         return clock() - began
 
-    def open(self, project: str) -> GraphStore:
-        return open_store(self.address, self.folder / project, project, synthetic.Matcher.terms)
+    def start(self, project: str) -> AbstractContextManager[Run]:
+        return start_run(self.folder / project, {"graph": self.address}, 1, None, False)
 
-    def link(self, project: str, size: int) -> None:
-        with self.open(project) as store:
-            update_class(store, LABEL, dict.fromkeys(synthetic.video_ids(size), "key"), self.load, synthetic.Matcher())
+    def stage(self, project: str, stage: Callable[[Run], None]) -> float:
+        with self.start(project) as run:
+            return self.seconds(partial(stage, run))
 
-    def solve(self, project: str) -> None:
-        with self.open(project) as store:
-            store.write_verdicts(LABEL, solve_class(store.read_class(LABEL), self.load, {}, Settings()))
+    def link(self, project: str, size: int) -> float:
+        """Bring the class to this size, as decoding leaves it, and time the linking."""
+        with self.start(project) as run:
+            entries = []
+            for video in synthetic.video_ids(size)[len(run.catalog.ids()) :]:
+                record = synthetic.record(video, PROPOSALS)
+                info = json.dumps(info_to_json(record.info))
+                entries.append(Entry(video, Path(video), (LABEL,), fingerprint=key_of(video), info=info))
+                write_record(record_path(run.folder, entries[-1].record), record, {})
+            run.catalog.save(entries)
+        return self.stage(project, graphing.link)
+
+    @contextmanager
+    def open(self, project: str) -> Iterator[GraphStore]:
+        with self.start(project) as run, graphing.writing(run) as store:
+            yield store
 
     def costs(self, project: str, size: int) -> dict[str, float]:
-        found = {"build": self.seconds(partial(self.link, project, size))}
-        found["solve"] = self.seconds(partial(self.solve, project))
+        found = {"build": self.link(project, size), "solve": self.stage(project, solving.solve)}
         with self.open(project) as store:
             found["edges"] = store.counts()["edges"]
-        found["add one"] = median(self.seconds(partial(self.link, project, size + n + 1)) for n in range(ADDED))
-        found["solve again"] = self.seconds(partial(self.solve, project))
+        turns = [(self.link(project, size + n + 1), self.stage(project, solving.solve)) for n in range(ADDED)]
+        found["add one"], found["solve again"] = map(median, zip(*turns, strict=True))
         found["add one / build"] = found["add one"] / found["build"]
         found["the same, with solving"] = (found["add one"] + found["solve again"]) / (found["build"] + found["solve"])
         return found
@@ -90,7 +107,8 @@ class Bench:
         with self.open("writes") as store:
             members = {member.number: member for member in store.members(LABEL).values()}
             pairs = [(members[a], members[b]) for a, b in store.comparisons(LABEL)]
-            found = compare_pairs(self.load, synthetic.Matcher(), None, [(a.video, b.video) for a, b in pairs])
+            load = partial(synthetic.record, proposals=PROPOSALS)
+            found = compare_pairs(load, synthetic.Matcher(), None, [(a.video, b.video) for a, b in pairs])
             comparisons = [Comparison(*pair, edges) for pair, edges in zip(pairs, found, strict=True)]
             rows = [
                 {"a": c.first.number * PLACES + int(a), "b": c.second.number * PLACES + int(b)}
@@ -101,12 +119,13 @@ class Bench:
             store.remove_comparisons(LABEL, pairs)
             batched = len(rows) / self.seconds(lambda: store.add_comparisons(LABEL, "rule", comparisons))
             store.remove_comparisons(LABEL, pairs)
+        owner = Manifest.read(self.folder / "writes").id
         auth = ("neo4j", os.environ["NEO4J_PASSWORD"])
         with neo4j.GraphDatabase.driver(str(self.address), auth=auth) as driver, driver.session() as session:
 
             def merge(start: int) -> None:
                 for row in rows[start : start + MERGES]:
-                    session.run(MERGE, row, project="writes").consume()
+                    session.run(MERGE, row, project=owner).consume()
 
             single = MERGES / min(self.seconds(partial(merge, turn * MERGES)) for turn in range(3))
         return {"batched edges/s": round(batched), "MERGE edges/s": round(single), "ratio": round(batched / single, 1)}
@@ -133,16 +152,14 @@ def main() -> None:
     stores = parser.parse_args().stores
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        names = {video: f"{n:04}" for n, video in enumerate(synthetic.video_ids(SIZES[-1] + ADDED))}
-        for video, name in names.items():
-            write_record(record_path(folder, name), synthetic.record(video, PROPOSALS), {})
+        stack.enter_context(patch("tubegraph.graphing.matcher_for", lambda _: synthetic.Matcher()))
         if "embedded" in stores:
-            Bench(folder, Loader(folder, names), None, None).report()
+            Bench(folder / "embedded", None, None).report()
         if "neo4j" in stores:
             port, password = free_port(), secrets.token_hex(12)
             os.environ.update(NEO4J_USERNAME="neo4j", NEO4J_PASSWORD=password)
             server = stack.enter_context(start_neo4j.running(folder / "neo4j", port, password, memory=768))
-            Bench(folder, Loader(folder, names), f"bolt://127.0.0.1:{port}", psutil.Process(server.pid)).report()
+            Bench(folder / "server", f"bolt://127.0.0.1:{port}", psutil.Process(server.pid)).report()
 
 
 if __name__ == "__main__":

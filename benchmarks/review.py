@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Page
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
@@ -39,6 +39,7 @@ from tubegraph.review.server import listen, web_server
 from tubegraph.reviewing import open_desk
 
 SIZES = (100, 1000)
+CARDS_IN = "document.querySelector('#grid .card')"
 PREVIEWS_IN = """[...document.querySelectorAll("#grid img")]
     .every((image) => image.naturalWidth || image.getBoundingClientRect().top >= innerHeight)"""
 
@@ -76,16 +77,21 @@ def serving(project: Project) -> Iterator[str]:
             thread.join()
 
 
+def new_page(browser: Browser) -> Page:
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.set_default_timeout(120_000)
+    return page
+
+
 def one_round(browser: Browser, project: Project) -> dict[str, float]:
     seconds = {}
-    with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
-        page.set_default_timeout(120_000)
+    with new_page(browser) as page:
         began = time.perf_counter()
         with serving(project) as address:
             page.goto(address)
-            page.evaluate(_until("document.querySelector('#grid .card')"))
+            page.evaluate(until(CARDS_IN))
             seconds["cards, without previews"] = time.perf_counter() - began
-            page.evaluate(_until(PREVIEWS_IN))
+            page.evaluate(until(PREVIEWS_IN))
             seconds["first screen"] = time.perf_counter() - began
 
             began = time.perf_counter()
@@ -93,12 +99,12 @@ def one_round(browser: Browser, project: Project) -> dict[str, float]:
                 page.keyboard.press("a")
             seconds["pin saved"] = time.perf_counter() - began
             page.keyboard.press("s")
-            page.evaluate(_until("document.querySelector('#message').textContent.startsWith('Solved')"))
+            page.evaluate(until("document.querySelector('#message').textContent.startsWith('Solved')"))
             seconds["pin to updated class"] = time.perf_counter() - began
     return seconds
 
 
-def _until(condition: str) -> str:
+def until(condition: str) -> str:
     """Looks more often than Playwright's own waits, which back off to half a second."""
     return f"""async () => {{
         while (!({condition})) {{
