@@ -56,13 +56,10 @@ class Field:
         np.maximum.at(best, kinds, graph.score)
         self.own = graph.score / best[kinds]
 
-        self._edges = (graph.similar if matching else csr_array((nodes, nodes))).tocoo()
-        ends = self.video[self._edges.row], self.video[self._edges.col]
-        linked = csr_array((np.ones(len(ends[0]), bool), ends), shape=(count, count)).tocoo()
-        self._link_of_edge = np.searchsorted(linked.row.astype(int) * count + linked.col, ends[0] * count + ends[1])
+        self._edges = graph.similar if matching else csr_array((nodes, nodes))
+        partners, self._link_of_edge = _linked(self.video[self._edges.indices], self._edges.indptr[graph.starts])
+        self._links = np.repeat(np.arange(count), list(map(len, partners))), np.hstack(partners)
         looks = np.stack([record.look for record in records])
-        self._links = linked.row, linked.col
-        partners = np.split(linked.col, np.searchsorted(linked.row, np.arange(1, count)))
         likeness = np.hstack([looks[others] @ look for others, look in zip(partners, looks, strict=True)])
         self._kinship = np.where(likeness >= SAME, balance.kin, 1.0)
         self.weigh()
@@ -76,7 +73,7 @@ class Field:
         self.votes = csr_array((votes, self._links), shape=(len(voice), len(voice)))
         self._total = self.votes.sum(1)
         weights = self._edges.data * votes[self._link_of_edge]
-        self._weights = csr_array((weights, self._edges.coords), shape=self._edges.shape)
+        self._weights = csr_array((weights, self._edges.indices, self._edges.indptr), shape=self._edges.shape)
 
     def nodes(self, video: int) -> slice:
         return slice(*self.graph.starts[video : video + 2])
@@ -111,3 +108,18 @@ class Field:
         chosen[choice[choice != NONE]] = 1
         pull: Floats = self._weights @ chosen
         return pull
+
+
+def _linked(ends: Ints, starts: Ints) -> tuple[list[Ints], Ints]:
+    """Each video's partners, and for each edge its place among all of those.
+
+    Video v's edges lead to the videos `ends[starts[v] : starts[v + 1]]`.
+    """
+    partners: list[Ints] = []
+    links, link_to, count = [], np.zeros(len(starts), np.int64), 0
+    for own in np.split(ends, starts[1:-1]):
+        partners.append(np.flatnonzero(np.bincount(own)))
+        link_to[partners[-1]] = count + np.arange(len(partners[-1]))
+        links.append(link_to[own])
+        count += len(partners[-1])
+    return partners, np.hstack(links)
