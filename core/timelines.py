@@ -29,7 +29,7 @@ class Timelines:
         ends: For each track, where its rows end in `poses` and `energy`.
         appearance: For each track, the detector's mean features, of unit length.
         manner: For each track, which parts of the body move which way, of unit length.
-        roaming: For each track, how fast the person or the camera travels, in body heights a second.
+        roaming: For each track, how fast the person or the camera travels, in body heights per 15 steps.
         sureness: For each track, the detector's mean belief that it is a person.
         activity: For each track, how much it looks like the video's actor while it lasts; about 1 if it does.
         poses: For each step, how the body's motion differs from its usual.

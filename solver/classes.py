@@ -18,9 +18,9 @@ from tubegraph.solver.guides import Guide, looseness
 from tubegraph.solver.instances import pick_instances, rivals
 from tubegraph.solver.plan import Plan, make_plan
 
-VERSION = "3"
-ALPHA = 0.07  # the paper's weight of a proposal's own score
-BALANCES = {"paper": Balance(own=ALPHA / 2, kin=1.0), "people": Balance(own=0.3, kin=0.1)}
+VERSION = "4"
+PAPER_ALPHA = 0.07  # the paper's weight of a proposal's own score
+BALANCES = {"paper": Balance(own=PAPER_ALPHA / 2, kin=1.0), "people": Balance(own=0.3, kin=0.1)}
 RUNNERS_UP = 3
 STRAY_CONFIDENCE = 0.5  # a factor
 

@@ -11,7 +11,7 @@ from tubegraph.solver.field import Field
 
 FEWEST_VIDEOS = 6  # with fewer, some windows agree by chance
 SHORTEST_TRACKS = 2.5  # windows: shorter clips are taken to be cut to the action already
-MOST_ROAMING = 0.45  # body heights a second
+MOST_ROAMING = 0.45  # body heights per 15 steps
 MOST_ECHO = 0.5
 MOST_CHANCE = 0.85
 MOST_BURST = 3.0

@@ -10,7 +10,7 @@ from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.people import models
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def liveliness(stir: Floats, boxes: Floats) -> Floats:
 
 
 def _fuse(look: Look) -> tuple[Floats, Floats, Floats]:
-    """One box for each person: the weighted mean of the guesses that overlap the surest."""
+    """One box for each person: the mean of the guesses that overlap the surest. The smaller ones miss a limb."""
     order = np.argsort(-look.chances, kind="stable")
     order = order[look.chances[order] > LEAST_CHANCE]
     boxes, chances = look.boxes[order].clip(0, 1), look.chances[order]
@@ -92,7 +92,7 @@ def _fuse(look: Look) -> tuple[Floats, Floats, Floats]:
     for guess in range(len(boxes)):
         if free[guess]:
             leaders.append(guess)
-            weights[guess] = (free & close[guess]) * chances**2
+            weights[guess] = (free & close[guess]) * (chances * geometry.area(boxes)) ** 2
             free &= ~close[guess]
     weights = weights[leaders] / weights[leaders].sum(1, keepdims=True)
     return weights @ boxes, chances[leaders], (weights @ look.states[order]).astype(np.float32)
@@ -114,7 +114,7 @@ def _blobs(stir: Floats) -> Floats:
 
 
 def _colours(picture: Pixels, boxes: Floats) -> Floats:
-    torsos = geometry.around(geometry.centre(boxes), geometry.extent(boxes) * [0.5, 0.9])
+    torsos = geometry.around(geometry.centre(boxes), geometry.extent(boxes) * [0.3, 0.7])
     corners = (torsos * (np.tile(picture.shape[1::-1], 2) - 1)).astype(int)
     crops = (picture[y1 : y2 + 1, x1 : x2 + 1] for x1, y1, x2, y2 in corners)
     return np.array([cv2.resize(crop, (1, 4), interpolation=cv2.INTER_AREA).ravel() for crop in crops]) / 255

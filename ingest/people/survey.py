@@ -18,19 +18,19 @@ from tubegraph.ingest.people.sightings import Sightings, actorness, sight
 STEPS_PER_SECOND = 15
 USUAL_RATE = 24
 MOST_STEPS = 450  # in a stretch, which bounds the memory
+SMALL = 0.14  # of the picture: the detector's boxes around such a person are rough, so more are averaged
 MOST_DISTORTION = 1.45  # of a picture's proportions on its way to the detector; past it, the picture is padded
 
 
 @dataclass(frozen=True)
 class Pace:
-    """Steps between keyframes: `hurried` while the actor is fast, `unsure` without one, and up to `calm`."""
+    """Steps between keyframes: `hurried` while the actor is fast, small or unseen, and else up to `calm`."""
 
     hurried: int
-    unsure: int
     calm: int
 
 
-USUAL, FAST = Pace(2, 3, 6), Pace(4, 5, 9)
+USUAL, FAST = Pace(2, 4), Pace(5, 9)
 
 
 @dataclass
@@ -55,7 +55,7 @@ def survey(footage: Footage, detector: Detector | None, pace: Pace) -> Iterator[
     step = max(2, round(rate / STEPS_PER_SECOND))
     if rate < USUAL_RATE:
         # Steps are long here, and a body changes its shape a lot between calm keyframes.
-        pace = replace(pace, calm=max(pace.unsure, round(pace.calm * rate / USUAL_RATE)))
+        pace = replace(pace, calm=max(pace.hurried, round(pace.calm * rate / USUAL_RATE)))
     surveyor = None
     for picture in footage:
         if surveyor is None or picture.starts_shot or picture.index - surveyor.stretch.first == MOST_STEPS * step:
@@ -128,10 +128,11 @@ class _Surveyor:
         self._waiting.clear()
 
     def _next_interval(self) -> int:
-        """As long as the likeliest actor needs to move by half its size, and only a step longer than the last."""
+        """As long as the likeliest actor needs to move by a sixth of its size, and only a step longer than the last."""
         seen = self.stretch.keyframes[-1]
         lead = actorness(seen.boxes, seen.chances, seen.lively).argmax()
-        if seen.chances[lead] < 0.5:
-            return self._pace.unsure
-        steps = float(np.sqrt(geometry.area(seen.boxes[lead])) / 2 / max(np.hypot(*seen.leaving[lead]), 1e-6))
+        size = np.sqrt(geometry.area(seen.boxes[lead]))
+        if seen.chances[lead] < 0.5 or size < SMALL:
+            return self._pace.hurried
+        steps = float(size / 6 / max(np.hypot(*seen.leaving[lead]), 1e-6))
         return int(np.clip(round(steps), self._pace.hurried, min(self._interval + 1, self._pace.calm)))

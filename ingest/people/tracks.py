@@ -30,7 +30,7 @@ class Track:
 
     Attributes:
         motion: How much each cell around the body moves down, up and sideways.
-        roaming: How fast the person or the camera travels, in body heights a second.
+        roaming: How fast the person or the camera travels, in body heights per `STEPS_PER_SECOND` steps.
     """
 
     tube: Tube

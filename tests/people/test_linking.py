@@ -1,0 +1,63 @@
+"""From sightings to tracks, on made-up keyframes."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tubegraph.core import geometry
+from tubegraph.core.tube import Tube
+from tubegraph.ingest.people import shaping
+from tubegraph.ingest.people.linking import link
+from tubegraph.ingest.people.sightings import Sightings
+from tubegraph.ingest.people.survey import Stretch
+
+KEYS, APART = 40, 4
+
+
+def body(x, y=0.5, height=0.4, chance=1.0, lively=0.5, colour=0.5):
+    return [x - height / 6, y - height / 2, x + height / 6, y + height / 2, chance, lively, colour]
+
+
+def tracks(bodies_at):
+    stretch = Stretch(0, (KEYS - 1) * APART, step=2, rate=30, starts_shot=True)
+    for key in range(KEYS):
+        rows = np.array([*bodies_at(key), body(0.02, 0.05, 0.05, chance=0, lively=0)])
+        still, colours = np.zeros((len(rows), 2)), np.tile(rows[:, 6:], 12)
+        seen = Sightings(key * APART, rows[:, :4], rows[:, 4], rows[:, 5], still, still, colours, colours, np.zeros(1))
+        stretch.keyframes.append(seen)
+    return [chain.tube for chain in link(stretch)]
+
+
+def test_neighbours_who_take_turns_to_move_keep_their_own_tracks():
+    def pair(key):
+        early = 0.6 if key < 25 else 0.2
+        return [body(0.43, lively=early, colour=0.3), body(0.57, lively=0.8 - early, colour=0.5)]
+
+    left, right = (geometry.centre(tube.boxes)[:, 0] for tube in tracks(pair))
+    assert left == pytest.approx(np.full((KEYS - 1) * APART + 1, 0.43))
+    assert right == pytest.approx(np.full((KEYS - 1) * APART + 1, 0.57))
+
+
+@pytest.mark.parametrize(("lively", "height", "last_key"), [(0.8, 0.3, 29), (0.3, 0.3, 19), (0.8, 0.08, 19)])
+def test_a_lost_actor_is_followed_only_by_strong_motion_of_a_body_s_size(lively, height, last_key):
+    def leap(key):
+        if key < 20:
+            return [body(0.3)]
+        return [body(0.62, height=height, chance=0, lively=lively)] if key < 30 else []
+
+    assert tracks(leap)[0].last == pytest.approx(last_key * APART, abs=APART / 2)
+
+
+def test_a_box_that_loses_the_legs_for_a_while_gets_some_back():
+    heights = geometry.extent(tracks(lambda key: [body(0.5, height=0.28 if 15 <= key < 25 else 0.4)])[0].boxes)[:, 1]
+    assert heights.min() > 0.32
+    assert heights[0] == pytest.approx(0.4)
+
+
+@given(st.floats(0, 1), st.integers(1, 9))
+def test_a_steady_box_stays_in_place_and_grows_only_with_doubt(chance, count):
+    box = np.array(body(0.5)[:4])
+    smoothed = shaping.smooth(Tube(np.arange(count) * APART, np.tile(box, (count, 1))), np.full(count, chance), 2)
+    assert geometry.centre(smoothed.boxes) == pytest.approx(np.full((count, 2), 0.5))
+    assert geometry.extent(smoothed.boxes)[:, 1] == pytest.approx(np.full(count, 0.4 * (1.25 - chance / 4)))
