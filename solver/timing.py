@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import softmax
 
-from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.arrays import Floats, Ints, unit
 from tubegraph.core.timelines import WINDOW, Timelines
 from tubegraph.solver.field import Field
 
@@ -17,6 +18,7 @@ MOST_CHANCE = 0.85
 MOST_BURST = 3.0
 APART = 2 * WINDOW // 3  # steps between two performances
 NOISE = 0.15  # of the videos' greatest agreement
+SHARPNESS = 10.0  # how much a better cosine outweighs a worse one, in placing a moment
 FRINGE = 6.5  # steps
 
 
@@ -63,7 +65,7 @@ class Alignment:
         for video, phases in described.items():
             stacked[video] = phases
         # Each video is held against the others' windows, never its own.
-        self._templates: Floats = field.votes @ stacked
+        self._templates: Floats = unit(field.votes @ stacked)
 
     def signs(self) -> Signs:
         rows, fits = [], []
@@ -87,11 +89,11 @@ class Alignment:
         return Signs(len(rows), length, roaming, elsewhere / best, opposite / best, burst)
 
     def moment(self, node: int) -> float:
-        """The frame at the middle of a window, moved to the step nearby that fits the class best."""
+        """The frame at the middle of a window, moved toward the steps nearby that fit the class best."""
         timelines, _, middle = self._locate(node)
-        lags = np.array([0, -1, 1, -2, 2])
-        middle += int(lags[self._fit(node, lags).argmax()])
-        return float(self._field.graph.first_frame[self._field.track(node)] + middle * timelines.step)
+        lags = np.arange(-3, 4)
+        step = middle + softmax(SHARPNESS * self._fit(node, lags)) @ lags
+        return float(self._field.graph.first_frame[self._field.track(node)] + step * timelines.step)
 
     def extent(self) -> tuple[float, float]:
         """The steps from a `moment` to the action's start and to its end: where the videos still move alike."""
