@@ -44,6 +44,7 @@ MODULES = (
 WITHOUT: dict[str, Trial] = {
     "keeping to a track's colours": {"ingest.people.linking.LOYALTY": 0.0},
     "following through flight": {"ingest.people.linking.FLIGHT_LIVELY": 1.0},
+    "motion where only spectators are seen": {"ingest.people.linking.SPECTATOR": 0.0},
     "restoring shrunken boxes": {"ingest.people.shaping.RESTORING": 0.0},
     "larger boxes where unsure": {"ingest.people.shaping.DOUBT": 0.0},
     "sweeping fast boxes": {"ingest.people.shaping.SWEEP_SECONDS": 0.0},

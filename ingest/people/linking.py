@@ -22,6 +22,7 @@ NEAR_END = 8  # steps: a track that comes this close to an end of its stretch re
 IDLE = 0.1  # the gain below which a sighting is not worth following
 LOYALTY = 20.0  # how fast a sighting's gain falls as its colours leave the track's
 LEEWAY = 4.0  # how many times cheaper links are while the actor is followed in flight
+SPECTATOR = 0.3  # of what motion alone gains
 FLIGHT_IDLE, FLIGHT_LIVELY, FLIGHT_GROWTH = 0.4, 0.5, 2.5
 
 
@@ -48,7 +49,7 @@ def link(stretch: Stretch) -> Iterator[Chain]:
         if pool.gains.max() <= 0:
             return
         path = pool.best_person()
-        yield pool.take(pool.through_flight(path) if number == 0 else path)
+        yield pool.take(pool.through_flight(pool.or_motion(path)) if number == 0 else path)
 
 
 class _Pool:
@@ -76,6 +77,7 @@ class _Pool:
         explained = gaussian_filter1d(self._most_by_key(self._chances * self._lively), 15, mode="reflect")[self._key]
         blobs = self._belief(self._lively * np.exp(-4 * explained))
         self._worth = actorness(self._boxes, np.where(self._chances > 0, self._chances, blobs), self._lively)
+        self._hope = actorness(self._boxes, np.maximum(self._chances, self._belief(self._lively)), self._lively)
         self.gains = (self._worth - IDLE) * self._beats
 
         times = np.stack([self._frames, self._since, self._until], axis=1) / stretch.step
@@ -95,12 +97,20 @@ class _Pool:
         shares = np.minimum(likeness / np.maximum(best, 1e-3), 1)
         return self._strict.best_path(self.gains * np.where(self.gains > 0, shares, 1))
 
+    def or_motion(self, path: Ints) -> Ints:
+        """The path, unless something stirs far more: then the detector has seen only spectators."""
+        gains = (self._hope - FLIGHT_IDLE / 2) * self._beats
+        moving = self._loose.best_path(gains)
+        if self.gains[path].sum() >= SPECTATOR * gains[moving].sum():
+            return path
+        self._worth[moving] = self._hope[moving]
+        return moving
+
     def through_flight(self, path: Ints) -> Ints:
         """The path, carried on at both ends by whatever stirs: the detector loses a body that leaps or tumbles."""
-        hope = actorness(self._boxes, np.maximum(self._chances, self._belief(self._lively)), self._lively)
         beyond = (self._key < self._key[path[0]]) | (self._key > self._key[path[-1]])
         fit = (self._lively >= FLIGHT_LIVELY) & _within(self._sizes, np.median(self._sizes[path]), FLIGHT_GROWTH)
-        gains = np.where(beyond & fit, (hope - FLIGHT_IDLE) * self._beats, -np.inf)
+        gains = np.where(beyond & fit, (self._hope - FLIGHT_IDLE) * self._beats, -np.inf)
         gains[path] = 1e6
         return self._loose.best_path(gains)
 

@@ -61,3 +61,12 @@ def test_a_steady_box_stays_in_place_and_grows_only_with_doubt(chance, count):
     smoothed = shaping.smooth(Tube(np.arange(count) * APART, np.tile(box, (count, 1))), np.full(count, chance), 2)
     assert geometry.centre(smoothed.boxes) == pytest.approx(np.full((count, 2), 0.5))
     assert geometry.extent(smoothed.boxes)[:, 1] == pytest.approx(np.full(count, 0.4 * (1.25 - chance / 4)))
+
+
+@pytest.mark.parametrize(("height", "lively", "x"), [(0.1, 0.02, 0.3), (0.4, 0.5, 0.8)])
+def test_strong_motion_comes_before_a_small_still_spectator_but_not_before_an_actor(height, lively, x):
+    def scene(key):
+        tumbling = body(0.3 + 0.22 * np.cos(key), 0.5 + 0.3 * np.sin(key), height=0.25, chance=0, lively=0.9)
+        return [body(0.8, height=height, lively=lively), tumbling]
+
+    assert geometry.centre(tracks(scene)[0].boxes)[:, 0].mean() == pytest.approx(x, abs=0.02)
