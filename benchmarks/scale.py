@@ -261,7 +261,9 @@ def on_pixels(seeds, size, options):
             frames = [frame.rgb(*size) for frame in Video(entry.path)]
             write_clip(videos / FIRST_CLASS / f"{number}.mp4", frames, options={"crf": "23", "preset": "veryfast"})
         project = Project(folder / "project", workers=options.workers)
-        timer.once(project, "command", "annotate, with decoding", ["annotate", videos], None)
+        for _ in range(2):  # The first may have code to compile.
+            discard(project)
+            timer.once(project, "command", "annotate, with decoding", ["annotate", videos], None)
         steps = [(f"export {name}", ["export", name, folder / name], None) for name in ("mot", "cvat")]
         steps += [*drawing(project, folder, "0.mp4"), ("render", ["render"], None)]
         timer.each(project, "command", steps)
