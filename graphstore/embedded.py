@@ -74,7 +74,8 @@ class EmbeddedStore(GraphStore):
                 path,
                 buffer_pool_size=BUFFER_BYTES + 2 * size,
                 max_num_threads=1,
-                max_db_size=1 << 38,
+                # It reserves this much address space, which clusters often limit.
+                max_db_size=1 << max(35, (4 * size).bit_length()),
                 auto_checkpoint=False,
                 throw_on_wal_replay_failure=False,
             )

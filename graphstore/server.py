@@ -44,7 +44,7 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class ServerStore(GraphStore):
-    """Statements are confined to the project, and may run twice: the driver retries a lost commit."""
+    """Statements are confined to the project, and may run twice: the driver retries a failed transaction."""
 
     batch_edges = 20_000
 
@@ -99,6 +99,10 @@ class ServerStore(GraphStore):
     def close(self) -> None:
         self._driver.close()
 
+    def _session(self, **options: Any) -> neo4j.Session:
+        """With shared bookmarks, so that on a cluster of servers a read sees the last write."""
+        return self._driver.session(bookmark_manager=self._driver.execute_query_bookmark_manager, **options)
+
     def _run(self, transaction: neo4j.ManagedTransaction, statements: Sequence[Statement]) -> list[neo4j.Record]:
         records: list[neo4j.Record] = []
         for cypher, parameters in statements:
@@ -106,7 +110,7 @@ class ServerStore(GraphStore):
         return records
 
     def _records(self, cypher: str, parameters: Mapping[str, Any]) -> list[neo4j.Record]:
-        with self._reporting(), self._driver.session(fetch_size=-1) as session:
+        with self._reporting(), self._session(fetch_size=-1) as session:
             return session.execute_read(self._run, [(cypher, parameters)])
 
     def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
@@ -121,7 +125,7 @@ class ServerStore(GraphStore):
         if self._read_only:
             raise UsageError("The graph is open for reading only")
         statements = tuple((confined(cypher), parameters) for cypher, parameters in statements)
-        with self._reporting(), self._driver.session() as session:
+        with self._reporting(), self._session() as session:
             return [_row(record) for record in session.execute_write(self._run, statements)]
 
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
