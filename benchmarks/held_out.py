@@ -41,13 +41,17 @@ MODULES = (
     *(f"ingest.people.{name}" for name in ("paths", "linking", "shaping", "gathering")),
     *("graphstore.people_matcher", "solver.timing", "solver.instances"),
 )
-WITHOUT: dict[str, Trial] = {
+REFINEMENTS: dict[str, Trial] = {
     "keeping to a track's colours": {"ingest.people.linking.LOYALTY": 0.0},
     "following through flight": {"ingest.people.linking.FLIGHT_LIVELY": 1.0},
     "motion where only spectators are seen": {"ingest.people.linking.SPECTATOR": 0.0},
     "restoring shrunken boxes": {"ingest.people.shaping.RESTORING": 0.0},
     "larger boxes where unsure": {"ingest.people.shaping.DOUBT": 0.0},
     "sweeping fast boxes": {"ingest.people.shaping.SWEEP_SECONDS": 0.0},
+}
+WITHOUT: dict[str, Trial] = {
+    **REFINEMENTS,
+    "all of those together": {name: value for trial in REFINEMENTS.values() for name, value in trial.items()},
     "trimming brief actions": {"solver.timing.FEWEST_VIDEOS": np.inf},
     "further instances": {"solver.instances.LEAST_SURENESS": 2.0},
 }
@@ -150,8 +154,8 @@ def main() -> None:
         print(f"| {choice} | {kept.sum()} of {len(labels)} times | {iou:+.1f} | {precision:+.1f} |")
     rows = {"as shipped": table[:, 0].mean(0), "tuned again": retuned, "every one moved": forced}
     show(f"{len(shipped)} constants", {name: dict(zip(COLUMNS, row, strict=True)) for name, row in rows.items()})
-    print("\nWhat one move costs, in the mean of iou and map@0.5:")
-    for name, (lower, higher) in zip(shipped, -100 * gains.mean(0)[len(WITHOUT) :].reshape(-1, 2), strict=True):
+    print("\nWhat one move gains, in the mean of iou and map@0.5:")
+    for name, (lower, higher) in zip(shipped, 100 * gains.mean(0)[len(WITHOUT) :].reshape(-1, 2), strict=True):
         print(f"  {name:48} lower {lower:+.1f}, higher {higher:+.1f}")
 
 
