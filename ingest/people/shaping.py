@@ -22,9 +22,9 @@ def smooth(seen: Tube, chances: Floats, step: int) -> Tube:
         return mean
 
     extents, usual = (averaged(geometry.extent(seen.boxes), spread) for spread in (SIZE_STEPS, USUAL_STEPS))
-    # A box that shrinks for a while, or is unsure, mostly holds just a part of the body.
+    # A box that shrinks for a while, or that the detector hardly believes, mostly holds just a part of the body.
     extents = extents + RESTORING * (usual - extents).clip(0)
-    extents = extents * (1 + DOUBT * averaged(1 - chances[:, None], SIZE_STEPS, say=1))
+    extents = extents * (1 + DOUBT * averaged(1 - chances[:, None], SIZE_STEPS, say=1) ** 2)
     return Tube(seen.frames, geometry.around(averaged(geometry.centre(seen.boxes), PLACE_STEPS), extents))
 
 

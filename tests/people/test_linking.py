@@ -60,7 +60,7 @@ def test_a_steady_box_stays_in_place_and_grows_only_with_doubt(chance, count):
     box = np.array(body(0.5)[:4])
     smoothed = shaping.smooth(Tube(np.arange(count) * APART, np.tile(box, (count, 1))), np.full(count, chance), 2)
     assert geometry.centre(smoothed.boxes) == pytest.approx(np.full((count, 2), 0.5))
-    assert geometry.extent(smoothed.boxes)[:, 1] == pytest.approx(np.full(count, 0.4 * (1.25 - chance / 4)))
+    assert geometry.extent(smoothed.boxes)[:, 1] == pytest.approx(np.full(count, 0.4 + 0.1 * (1 - chance) ** 2))
 
 
 @pytest.mark.parametrize(("height", "lively", "x"), [(0.1, 0.02, 0.3), (0.4, 0.5, 0.8)])
