@@ -12,11 +12,11 @@ from tubegraph.solver.plan import Plan
 STRONG_OVERLAP = 0.2
 MOST_INSTANCES = 50
 # What a further instance needs, as shares of the first's score and of the class's usual agreement.
-WINDOW_SCORE, WINDOW_AGREEMENT = 0.8, 0.6
+WINDOW_SCORE, WINDOW_AGREEMENT = 0.8, 0.75
 TRACK_ACTIVITY, TRACK_AGREEMENT = 0.48, 0.85
 # Someone seen beside the actor for under `PROOF` steps is a bystander, unless nearly as active and not in a crowd.
 PROOF, UNPROVEN_ACTIVITY, CROWD = 45, 0.85, 4
-LEAST_SURENESS, LEAST_STEPS = 0.5, 10
+LEAST_SURENESS, LEAST_STEPS = 0.7, 10
 ANY_SHARE = 0.95  # of the first's score and agreement, for proposals that are not tracks of people
 
 
