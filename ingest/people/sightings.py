@@ -87,12 +87,13 @@ def _fuse(look: Look) -> tuple[Floats, Floats, Floats]:
     order = order[look.chances[order] > LEAST_CHANCE]
     boxes, chances = look.boxes[order].clip(0, 1), look.chances[order]
     close = geometry.iou(boxes[:, None], boxes[None]) > SAME_PERSON
-    free = geometry.area(boxes) > 0
+    areas = geometry.area(boxes)
+    free, says = areas > 0, (chances * areas) ** 2
     leaders, weights = [], np.zeros(close.shape)
     for guess in range(len(boxes)):
         if free[guess]:
             leaders.append(guess)
-            weights[guess] = (free & close[guess]) * (chances * geometry.area(boxes)) ** 2
+            weights[guess] = (free & close[guess]) * says
             free &= ~close[guess]
     weights = weights[leaders] / weights[leaders].sum(1, keepdims=True)
     return weights @ boxes, chances[leaders], (weights @ look.states[order]).astype(np.float32)
