@@ -47,7 +47,7 @@ class FileReader:
         with self._open() as (container, stream):
             check_size(stream.codec_context.width, stream.codec_context.height)
             self.rate = _rate(container, stream)
-            self.pixel_aspect = Fraction(stream.sample_aspect_ratio or 1)
+            self.pixel_aspect = _fraction(stream.sample_aspect_ratio) or Fraction(1)
             self._start = float((stream.start_time or 0) * (stream.time_base or 0))
             self._seconds = float((stream.duration or 0) * (stream.time_base or 0))
             # The container's length may be that of a longer sound track, or count from a late start.
@@ -105,7 +105,7 @@ class FileReader:
             raise UnreadableVideo("the file is empty")
         try:
             # An absolute path is never taken for a protocol, whatever colons the name has.
-            container = av.open(str(self._path.absolute()), container_options=_OPEN_OPTIONS, metadata_errors="ignore")
+            container = av.open(str(self._path.absolute()), container_options=_OPEN_OPTIONS)
         except PermissionError:
             raise
         except av.FFmpegError as error:
@@ -169,9 +169,14 @@ def too_long() -> UnreadableVideo:
 def _rate(container: InputContainer, stream: av.VideoStream) -> Fraction:
     """The header's frame rate, unless that is only the tick of the clock, as in browsers' recordings."""
     if stream.average_rate and stream.average_rate < 1000:
-        return stream.average_rate
+        return _fraction(stream.average_rate)
     times = sorted(set(islice(_packet_times(container, stream), 30)))
-    return mean_rate(times) if len(times) > 1 else stream.guessed_rate or Fraction(25)
+    return mean_rate(times) if len(times) > 1 else _fraction(stream.guessed_rate) or Fraction(25)
+
+
+def _fraction(ratio: av.AVRational | None) -> Fraction:
+    """Zero where FFmpeg does not know the ratio."""
+    return Fraction(ratio.num, ratio.den) if ratio else Fraction(0)
 
 
 def _packet_times(container: InputContainer, stream: av.VideoStream) -> Iterator[float]:
