@@ -9,8 +9,8 @@ from tubegraph.core.errors import UsageError
 from tubegraph.core.tube import Tube
 from tubegraph.demo_scenes import ACTIONS, FRAMES, HEIGHT, WIDTH, scene
 from tubegraph.ingest.encode import VideoWriter
-from tubegraph.manifest import is_project
 from tubegraph.project import Project
+from tubegraph.storage.manifest import is_project
 
 CLIPS = "demo-clips"
 _RATE = 25

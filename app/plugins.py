@@ -132,7 +132,7 @@ def _track_file(folder: str, source: Source) -> Path:
 
 def _read_tracks(path: Path) -> list[Tube]:
     if path.suffix in (".h5", ".hdf5"):
-        from tubegraph.ingest.paper.apt_files import read_tubes
+        from tubegraph.methods.paper.apt_files import read_tubes
 
         return read_tubes(path)
     return [tube for _, tube in read_tracks(path)]

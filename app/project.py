@@ -9,24 +9,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tubegraph.core.errors import UsageError
-from tubegraph.manifest import Manifest, settings_of
+from tubegraph.storage.manifest import Manifest, settings_of
 
 if TYPE_CHECKING:
     import networkx
     import pandas
 
-    from tubegraph.catalog import Catalog, Entry
     from tubegraph.core.pins import Pin
     from tubegraph.core.records import Record, VideoInfo
     from tubegraph.core.results import Annotation, Verdict
     from tubegraph.core.settings import Settings
     from tubegraph.evaluation.report import Evaluation
     from tubegraph.exchange.options import ExportOptions, ExportReport
-    from tubegraph.explaining import Explanation
     from tubegraph.graphstore.store import GraphStore
     from tubegraph.ingest.video import Video
+    from tubegraph.outputs.explaining import Explanation
+    from tubegraph.pipeline.run import Run
     from tubegraph.reports import Report, Status
-    from tubegraph.run import Run
+    from tubegraph.storage.catalog import Catalog, Entry
 
 DEFAULT_FOLDER = Path("tubegraph-project")
 
@@ -86,7 +86,7 @@ class Project:
 
     def remove(self, *videos: str | Path, missing: bool = False) -> Report:
         """Take videos out of the project; with `missing`, also all whose files are gone. No source is deleted."""
-        from tubegraph import updating
+        from tubegraph.pipeline import updating
 
         with self._run({}) as run:
             updating.remove(run, [self.resolve(video) for video in videos], missing)
@@ -97,7 +97,7 @@ class Project:
 
         Without `matching`, each video has only its own evidence, until the next solve.
         """
-        from tubegraph import updating
+        from tubegraph.pipeline import updating
 
         with self._run(settings) as run:
             updating.solve(run, classes, matching)
@@ -105,21 +105,21 @@ class Project:
 
     def rebuild(self, **settings: Any) -> Report:
         """Make the graph again from the HDF5 files, and solve. With `graph=`, this moves it to another store."""
-        from tubegraph import updating
+        from tubegraph.pipeline import updating
 
         with self._run(settings) as run:
             updating.solve(run, afresh=True)
             return run.report
 
     def status(self) -> Status:
-        from tubegraph.status import status
+        from tubegraph.pipeline.pending import status
 
         with self._catalog() as catalog:
             return status(catalog, self.settings)
 
     def open_graph(self) -> AbstractContextManager[GraphStore]:
         """The graph, for reading. Keep it briefly: the embedded store serves one command at a time."""
-        from tubegraph.graphing import reading
+        from tubegraph.pipeline.graphing import reading
 
         return reading(self.folder)
 
@@ -132,7 +132,8 @@ class Project:
 
     def execute(self, cypher: str, /, **parameters: Any) -> list[dict[str, Any]]:
         """The rows of Cypher that may change the graph. `rebuild` undoes every such change."""
-        from tubegraph import graphing, queries
+        from tubegraph import queries
+        from tubegraph.pipeline import graphing
 
         with self._run({}) as run, graphing.writing(run) as store:
             run.catalog.set_states({label: own._replace(inputs="") for label, own in run.catalog.states().items()})
@@ -152,14 +153,14 @@ class Project:
 
     def annotations(self) -> dict[str, Annotation]:
         """Each video's tubes, as last solved."""
-        from tubegraph.verdicts import annotations
+        from tubegraph.storage.verdicts import annotations
 
         with self._catalog() as catalog:
             return dict(annotations(catalog))
 
     def verdicts(self, label: str) -> dict[str, Verdict]:
         """A class's tubes with their runners-up, as last solved."""
-        from tubegraph.verdicts import read_verdicts
+        from tubegraph.storage.verdicts import read_verdicts
 
         with self._catalog() as catalog:
             return read_verdicts(catalog, label)
@@ -174,30 +175,30 @@ class Project:
     def record(self, video: str) -> Record:
         """The video's proposals and descriptors."""
         from tubegraph.ingest.hdf5 import read_record
-        from tubegraph.records import record_path
+        from tubegraph.storage.record_files import record_path
 
         return read_record(record_path(self.folder, self._entry(video).record))
 
     def open_video(self, video: str) -> Video:
         """The video, if it is still the footage that its tubes were found in."""
-        from tubegraph.decoding import reopen
+        from tubegraph.pipeline.extraction import reopen
 
         return reopen(self._entry(video), self.settings.frame_rate)
 
     def pin(self, file: str | Path) -> list[str]:
         """Take in corrections, from a JSON file or an editor's export."""
-        from tubegraph.pinning import pin_file
+        from tubegraph.storage.pins import pin_file
 
         return pin_file(self, file)
 
     def unpin(self, *videos: str) -> list[str]:
-        from tubegraph.pinning import unpin
+        from tubegraph.storage.pins import unpin
 
         Manifest.read(self.folder)
         return unpin(self, videos)
 
     def pins(self) -> dict[str, Pin]:
-        from tubegraph.pinning import read_pins
+        from tubegraph.storage.pins import read_pins
 
         return read_pins(self.folder)
 
@@ -209,19 +210,19 @@ class Project:
 
     def neighbors(self, video: str, limit: int = 5, picture: str | Path | None = None) -> list[dict[str, Any]]:
         """The closest tubes of other videos. `picture` gets a PNG of the video beside them."""
-        from tubegraph.neighbors import neighbors
+        from tubegraph.outputs.neighbors import neighbors
 
         return neighbors(self, video, limit, picture)
 
     def explain(self, video: str) -> Explanation:
         """Why the video got its tubes."""
-        from tubegraph.explaining import explain
+        from tubegraph.outputs.explaining import explain
 
         return explain(self, video)
 
     def export(self, format: str, out: str | Path, options: ExportOptions | None = None) -> ExportReport:
         """Write the annotations to the folder `out`, in another tool's format."""
-        from tubegraph.exporting import export
+        from tubegraph.outputs.tubes import export
 
         return export(self, format, out, options)
 
@@ -229,13 +230,13 @@ class Project:
         self, truth: str | Path, plot: str | Path | None = None, *, without_pinned: bool = False
     ) -> Evaluation:
         """Score the annotations against true tubes."""
-        from tubegraph.exporting import evaluate
+        from tubegraph.outputs.tubes import evaluate
 
         return evaluate(self, truth, plot, without_pinned=without_pinned)
 
     def to_dataframe(self) -> pandas.DataFrame:
         """The annotations, one box a row."""
-        from tubegraph.exporting import to_dataframe
+        from tubegraph.outputs.tubes import to_dataframe
 
         return to_dataframe(self)
 
@@ -243,15 +244,15 @@ class Project:
         self, out: str | Path | None = None, classes: Sequence[str] = (), *, sheets_only: bool = False
     ) -> list[Path]:
         """Draw the boxes on the videos, and a contact sheet for each class."""
-        from tubegraph.exporting import render
+        from tubegraph.outputs.tubes import render
 
         return render(self, out, classes, sheets_only=sheets_only)
 
     def _add(
         self, videos: str | Path, labels: str | Path | None, label: str | None, settings: dict[str, Any], solve: bool
     ) -> Report:
-        from tubegraph import updating
         from tubegraph.ingest.sources import find_sources
+        from tubegraph.pipeline import updating
 
         root = _absolute(videos)
         sources, refused = find_sources(root, labels, label)
@@ -263,20 +264,20 @@ class Project:
             return run.report
 
     def _run(self, settings: dict[str, Any], create: bool = False) -> AbstractContextManager[Run]:
-        from tubegraph.run import start_run
+        from tubegraph.pipeline.run import start_run
 
         if not create:
             Manifest.read(self.folder)
         return start_run(self.folder, settings, self.workers, self.cluster, self.progress)
 
     def _catalog(self) -> AbstractContextManager[Catalog]:
-        from tubegraph.catalog import open_catalog
+        from tubegraph.storage.catalog import open_catalog
 
         Manifest.read(self.folder)
         return open_catalog(self.folder)
 
     def _entry(self, name: str | Path, usable: bool = True) -> Entry:
-        from tubegraph.resolving import resolve
+        from tubegraph.storage.resolving import resolve
 
         with self._catalog() as catalog:
             entry = resolve(catalog, os.fspath(name))

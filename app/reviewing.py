@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tubegraph.catalog import CATALOG
 from tubegraph.core.corrections import Correction
-from tubegraph.manifest import PINS
-from tubegraph.pinning import read_corrections, replace_pin
+from tubegraph.storage.catalog import CATALOG
+from tubegraph.storage.manifest import PINS
+from tubegraph.storage.pins import read_corrections, replace_pin
 
 if TYPE_CHECKING:
     from tubegraph.project import Project

@@ -11,7 +11,7 @@ from tubegraph.core.arrays import Floats
 from tubegraph.core.graph import ClassGraph
 from tubegraph.graphstore.partners import Budget
 from tubegraph.solver.classes import PAPER_ALPHA
-from tubegraph.solver.clique import Problem
+from tubegraph.solver.gmcp.problem import Problem
 
 Random = np.random.Generator
 Pairs = Sequence[tuple[int, int]]

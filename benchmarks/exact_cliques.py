@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from pytoulbar2 import CFN
 
-from tubegraph.solver.clique import Problem
+from tubegraph.solver.gmcp.problem import Problem
 
 # toulbar2 counts in whole numbers of this many decimal places.
 DECIMALS = 7

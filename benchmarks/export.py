@@ -24,7 +24,6 @@ import networkx as nx
 import numpy as np
 
 from tubegraph import Project
-from tubegraph.catalog import Entry, open_catalog
 from tubegraph.core.annotations import info_to_json
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Instance, Verdict
@@ -37,7 +36,8 @@ from tubegraph.exchange.keyframes import keyframes
 from tubegraph.exchange.options import ExportOptions
 from tubegraph.exchange.split import set_aside
 from tubegraph.ingest.sources import stamp
-from tubegraph.verdicts import save_verdicts
+from tubegraph.storage.catalog import Entry, open_catalog
+from tubegraph.storage.verdicts import save_verdicts
 
 Known = tuple[Path, VideoInfo, Sequence[Tube]]
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin"]

@@ -29,8 +29,7 @@ import start_neo4j
 import synthetic
 from neo4j_fixtures import free_port
 
-from tubegraph import graphing, queries, solving
-from tubegraph.catalog import Entry
+from tubegraph import queries
 from tubegraph.cli.common import print_rows
 from tubegraph.core.annotations import info_to_json
 from tubegraph.core.keys import key_of
@@ -38,9 +37,11 @@ from tubegraph.graphstore.edges import compare_pairs
 from tubegraph.graphstore.rows import PLACES, Comparison, proposal_id
 from tubegraph.graphstore.store import GraphStore
 from tubegraph.ingest.hdf5 import write_record
-from tubegraph.manifest import Manifest
-from tubegraph.records import record_path
-from tubegraph.run import Run, start_run
+from tubegraph.pipeline import graphing, solving
+from tubegraph.pipeline.run import Run, start_run
+from tubegraph.storage.catalog import Entry
+from tubegraph.storage.manifest import Manifest
+from tubegraph.storage.record_files import record_path
 
 SIZES, PROPOSALS, ADDED, QUERIES, MERGES = (100, 1000), 20, 3, 200, 2000
 LABEL = "Act"
@@ -152,7 +153,7 @@ def main() -> None:
     stores = parser.parse_args().stores
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.enter_context(patch("tubegraph.graphing.matcher_for", lambda _: synthetic.Matcher()))
+        stack.enter_context(patch("tubegraph.pipeline.graphing.matcher_for", lambda _: synthetic.Matcher()))
         if "embedded" in stores:
             Bench(folder / "embedded", None, None).report()
         if "neo4j" in stores:

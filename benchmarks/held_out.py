@@ -30,10 +30,10 @@ from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.metrics import Case, figures
 from tubegraph.evaluation.truth import read_truth
-from tubegraph.graphstore.people_matcher import PeopleMatcher
 from tubegraph.ingest.footage import Footage
-from tubegraph.ingest.people import detector, gathering, survey
 from tubegraph.ingest.video import Video
+from tubegraph.methods.people import detector, gathering, survey
+from tubegraph.methods.people.matching import PeopleMatcher
 from tubegraph.solver.classes import solve_class
 
 Trial = Mapping[str, float]  # constants by their path below `tubegraph`, and the values to try

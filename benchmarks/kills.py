@@ -24,7 +24,7 @@ from projects import alive, primed, selected, wait_for, write_videos, written
 
 from tubegraph import Project
 from tubegraph.graphstore.store import open_store
-from tubegraph.manifest import Manifest
+from tubegraph.storage.manifest import Manifest
 
 # What is left to do when the command starts. Decoding costs the most to repeat and writes the least.
 STAGES = ("link", "solve", "decode", "link", "solve", "move", "link", "solve", "move")

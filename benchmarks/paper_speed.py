@@ -28,11 +28,11 @@ from threadpoolctl import threadpool_limits
 from tubegraph import Project
 from tubegraph.core.arrays import Floats, Pixels
 from tubegraph.core.records import Record
-from tubegraph.graphstore import paper_matcher
 from tubegraph.ingest.encode import VideoWriter
-from tubegraph.ingest.paper.tracks import DESCRIPTORS
-from tubegraph.ingest.paper.trajectories import Tracker
 from tubegraph.ingest.video import Video
+from tubegraph.methods.paper import matching as paper_matcher
+from tubegraph.methods.paper.tracks import DESCRIPTORS
+from tubegraph.methods.paper.trajectories import Tracker
 
 CLASS, CLIPS = "Biking", 6
 FLOOR_SAMPLE = 20  # The floor's cost does not depend on what the pictures show.

@@ -14,10 +14,10 @@ from tubegraph.core.overlap import overlaps
 from tubegraph.core.records import Record
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
-from tubegraph.ingest.paper import subset
-from tubegraph.ingest.paper.method import PaperMethod, in_pixels, in_working_size, survey
 from tubegraph.ingest.sources import fingerprint
 from tubegraph.ingest.video import Video
+from tubegraph.methods.paper import subset
+from tubegraph.methods.paper.method import PaperMethod, in_pixels, in_working_size, survey
 
 
 @dataclass(frozen=True)

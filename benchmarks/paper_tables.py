@@ -31,10 +31,10 @@ from tubegraph.evaluation import baselines, classifier
 from tubegraph.evaluation.baselines_cosegmentation import Clip, cosegment
 from tubegraph.evaluation.truth import read_truth
 from tubegraph.graphstore.linking import update_classes
-from tubegraph.graphstore.paper_matcher import WEIGHT_SCALE, PaperMatcher
 from tubegraph.graphstore.store import open_store
-from tubegraph.ingest.paper.method import PaperMethod
 from tubegraph.ingest.video import Video
+from tubegraph.methods.paper.matching import WEIGHT_SCALE, PaperMatcher
+from tubegraph.methods.paper.method import PaperMethod
 from tubegraph.solver.classes import solve_class
 
 MARGINS = {"ucfsports": 0.05, "jhmdb": 0.0, "ucf24": 0.15}

@@ -28,15 +28,15 @@ from browser import chromium
 from clips import moving_figure, write_clip
 
 from tubegraph import Project
-from tubegraph.catalog import Entry
 from tubegraph.cli.common import print_rows
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.settings import Settings
 from tubegraph.ingest.hdf5 import write_record
-from tubegraph.ingest.method import Method
-from tubegraph.records import record_path
+from tubegraph.methods.interface import Method
 from tubegraph.review.server import listen, web_server
 from tubegraph.reviewing import open_desk
+from tubegraph.storage.catalog import Entry
+from tubegraph.storage.record_files import record_path
 
 SIZES = (100, 1000)
 CARDS_IN = "document.querySelector('#grid .card')"
@@ -59,7 +59,10 @@ def build(folder: Path, size: int) -> Project:
         # An MP4 box that players skip, so that no two files are copies.
         path.write_bytes(clip + struct.pack(">I4sI", 12, b"free", number))
     project = Project(folder / "project", workers=1)
-    with patch("tubegraph.ingesting.decode", write_synthetic_record), patch("tubegraph.ingest.paper.codebook.ensure"):
+    with (
+        patch("tubegraph.pipeline.ingesting.decode", write_synthetic_record),
+        patch("tubegraph.methods.paper.codebook.ensure"),
+    ):
         project.annotate(folder / "videos", method="paper")
     return project
 
@@ -120,7 +123,7 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch("tubegraph.graphing.matcher_for", lambda _: synthetic.Matcher()),
+        patch("tubegraph.pipeline.graphing.matcher_for", lambda _: synthetic.Matcher()),
     ):
         projects = [build(Path(scratch, str(size)), size) for size in SIZES]
         with chromium() as browser:

@@ -38,14 +38,14 @@ from projects import TUBEGRAPH
 
 import review
 from tubegraph import Project
-from tubegraph.catalog import open_catalog
 from tubegraph.exchange.options import ExportOptions
 from tubegraph.graphstore.store import open_store
 from tubegraph.ingest.hdf5 import write_record
 from tubegraph.ingest.sources import find_sources, fingerprint
 from tubegraph.ingest.video import Video
-from tubegraph.manifest import Manifest
-from tubegraph.records import RECORDS, record_path
+from tubegraph.storage.catalog import open_catalog
+from tubegraph.storage.manifest import Manifest
+from tubegraph.storage.record_files import RECORDS, record_path
 
 SEEDS, TURNS, ENOUGH_SECONDS = 4, 5, 1
 WAYS = ("call", "command")

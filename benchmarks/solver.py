@@ -16,9 +16,9 @@ from exact_cliques import SLACK, optimum, race
 from tubegraph import Project
 from tubegraph.cli.common import print_rows
 from tubegraph.core.arrays import Ints
-from tubegraph.solver.clique import Problem
-from tubegraph.solver.search import best_clique
-from tubegraph.solver.swaps import single_swaps
+from tubegraph.solver.gmcp.problem import Problem
+from tubegraph.solver.gmcp.search import best_clique
+from tubegraph.solver.gmcp.swaps import single_swaps
 
 EACH_KIND = 100
 SIZES = [(15, 100), (133, 50), (1000, 20)]

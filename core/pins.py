@@ -27,3 +27,7 @@ class Pin:
     """All instances of a video. None at all means "no action here"."""
 
     tubes: tuple[PinnedTube, ...]
+
+    def speaks_for(self, label: str) -> bool:
+        """Whether the user has said what this video shows of that class."""
+        return True

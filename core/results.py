@@ -42,6 +42,19 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Solution:
+    """What solving one class gives.
+
+    Attributes:
+        verdicts: By video id.
+        decision: How the class's tubes were cut in time, and why, in a sentence or two for the user.
+    """
+
+    verdicts: Mapping[str, Verdict]
+    decision: str = ""
+
+
+@dataclass(frozen=True)
 class Annotation:
     """One video of annotations.json.
 

@@ -16,8 +16,8 @@ from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats, Pixels
 from tubegraph.core.records import Proposals
 from tubegraph.core.tube import Tube
-from tubegraph.solver.clique import Problem
-from tubegraph.solver.search import best_clique
+from tubegraph.solver.gmcp.problem import Problem
+from tubegraph.solver.gmcp.search import best_clique
 
 _COLOUR_BINS = [4, 4, 4]
 _SEARCH_MARGIN = 0.1

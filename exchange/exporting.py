@@ -11,11 +11,11 @@ from tubegraph.core.names import known_classes
 from tubegraph.core.results import Annotation
 from tubegraph.exchange import ava, coco, cvat, label_studio, mot, ucf24, yolo
 from tubegraph.exchange.dataset import Clip, Dataset, check_printable, classes_of, select, write_lines
-from tubegraph.exchange.decoding import Decoding
 from tubegraph.exchange.folder import building, earlier_classes
 from tubegraph.exchange.media import write_media
 from tubegraph.exchange.naming import without_extension
 from tubegraph.exchange.options import ExportOptions, ExportReport
+from tubegraph.exchange.threads import Decoding
 
 LAYOUTS = {
     "cvat": cvat.LAYOUT,

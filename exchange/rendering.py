@@ -10,10 +10,10 @@ from PIL import Image
 from tubegraph.core.names import known_classes, safe_names
 from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
-from tubegraph.exchange.decoding import Decoding
 from tubegraph.exchange.drawing import draw_boxes
 from tubegraph.exchange.folder import building
 from tubegraph.exchange.naming import export_names
+from tubegraph.exchange.threads import Decoding
 from tubegraph.ingest.encode import VideoWriter
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from tubegraph.core.results import Annotation
-from tubegraph.exchange.decoding import Decoding
 from tubegraph.exchange.drawing import INK, PAPER, colour, draw_boxes, font, printable, standing
+from tubegraph.exchange.threads import Decoding
 
 COLUMNS, ROWS = 2, 10
 _SHOWN = 5

@@ -24,9 +24,9 @@ class Matcher(Protocol):
 
 def matcher_for(settings: Settings) -> Matcher:
     if settings.method == "paper":
-        from tubegraph.graphstore.paper_matcher import PaperMatcher
+        from tubegraph.methods.paper.matching import PaperMatcher
 
         return PaperMatcher()
-    from tubegraph.graphstore.people_matcher import PeopleMatcher
+    from tubegraph.methods.people.matching import PeopleMatcher
 
     return PeopleMatcher()

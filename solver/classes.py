@@ -12,8 +12,8 @@ from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.solver import confidence
-from tubegraph.solver.clique import NONE
 from tubegraph.solver.field import Balance, Field
+from tubegraph.solver.gmcp.problem import NONE
 from tubegraph.solver.guides import Guide, looseness
 from tubegraph.solver.instances import pick_instances, rivals
 from tubegraph.solver.plan import Plan, make_plan

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from tubegraph.core import geometry
-from tubegraph.solver.clique import NONE
 from tubegraph.solver.field import Field
+from tubegraph.solver.gmcp.problem import NONE
 
 FEWEST_VOTERS = 6
 STRAY = 3.0  # robust standard deviations below the class's usual agreement

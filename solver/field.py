@@ -10,10 +10,10 @@ from tubegraph.core.arrays import Flags, Floats, Ints
 from tubegraph.core.graph import ClassGraph
 from tubegraph.core.looks import SAME
 from tubegraph.core.records import Record
-from tubegraph.core.timelines import Timelines
 from tubegraph.core.tube import Tube
-from tubegraph.solver.clique import NONE, Problem
-from tubegraph.solver.search import best_clique
+from tubegraph.methods.people.timelines import Timelines
+from tubegraph.solver.gmcp.problem import NONE, Problem
+from tubegraph.solver.gmcp.search import best_clique
 
 PINNED = 2.0  # a pinned video's vote, in ordinary votes
 DOUBTED = 0.001  # enough to follow the clique, but not to move it

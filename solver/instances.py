@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from tubegraph.core.arrays import Flags, Floats
-from tubegraph.solver.clique import NONE
 from tubegraph.solver.field import Field
+from tubegraph.solver.gmcp.problem import NONE
 from tubegraph.solver.plan import Plan
 
 STRONG_OVERLAP = 0.2

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
 from tubegraph.core.arrays import Floats, Ints, unit
-from tubegraph.core.timelines import WINDOW, Timelines
+from tubegraph.methods.people.timelines import WINDOW, Timelines
 from tubegraph.solver.field import Field
 
 FEWEST_VIDEOS = 6  # with fewer, some windows agree by chance

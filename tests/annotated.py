@@ -10,9 +10,9 @@ from clips import write_clip
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Annotation, Instance
 from tubegraph.core.tube import Tube
-from tubegraph.exchange.decoding import Decoding
 from tubegraph.exchange.exporting import export
 from tubegraph.exchange.options import ExportOptions
+from tubegraph.exchange.threads import Decoding
 from tubegraph.ingest.video import Video
 
 FRAMES = 24

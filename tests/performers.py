@@ -6,10 +6,10 @@ from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.graphstore.linking import update_classes
-from tubegraph.graphstore.people_matcher import PeopleMatcher
 from tubegraph.graphstore.store import open_store
-from tubegraph.ingest.people.proposing import propose
-from tubegraph.ingest.people.tracks import FEATURES, Track
+from tubegraph.methods.people.matching import PeopleMatcher
+from tubegraph.methods.people.proposing import propose
+from tubegraph.methods.people.tracks import FEATURES, Track
 from tubegraph.solver.classes import solve_class
 
 STEP, STEPS, STROKE = 2, 80, 12

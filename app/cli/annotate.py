@@ -9,9 +9,9 @@ import typer
 from tubegraph.cli.common import counted, printable
 from tubegraph.cli.options import computing
 from tubegraph.core.errors import UsageError
-from tubegraph.manifest import ANNOTATIONS
 from tubegraph.project import Project
 from tubegraph.reports import Report
+from tubegraph.storage.manifest import ANNOTATIONS
 
 SKIPPED = 3
 commands = typer.Typer()

@@ -12,7 +12,7 @@ from tubegraph.project import DEFAULT_FOLDER
 
 if TYPE_CHECKING:
     from tubegraph.core.results import Instance
-    from tubegraph.explaining import ClassExplanation, Explanation, TubeExplanation
+    from tubegraph.outputs.explaining import ClassExplanation, Explanation, TubeExplanation
 
 CLOSEST = 5
 

@@ -5,7 +5,7 @@ import pytest
 from tubegraph import Project
 from tubegraph.core.errors import UsageError
 from tubegraph.demo import run_demo
-from tubegraph.graphstore.paper_matcher import WEIGHT_SCALE
+from tubegraph.methods.paper.matching import WEIGHT_SCALE
 
 
 def test_the_demo_finds_every_actor_and_stores_each_term(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tubegraph.core.tube import Tube
-from tubegraph.ingest.paper import foreground, mrf, saliency
+from tubegraph.methods.paper import foreground, mrf, saliency
 
 
 def test_activation_is_where_the_random_walk_settles():

@@ -6,8 +6,8 @@ from clips import figure_boxes, moving_figure, write_clip
 
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
-from tubegraph.ingest.paper import method, shots
 from tubegraph.ingest.video import Video
+from tubegraph.methods.paper import method, shots
 
 TRUE = Tube(np.arange(20), figure_boxes(20))
 

@@ -13,9 +13,9 @@ from scipy.spatial.distance import pdist
 from tubegraph.core.errors import UsageError
 from tubegraph.core.geometry import iou
 from tubegraph.core.tube import Tube
-from tubegraph.ingest.paper import apt, subset
-from tubegraph.ingest.paper.apt_files import read_tubes
-from tubegraph.ingest.paper.tracks import DESCRIPTORS, STEPS, WIDTH, Tracks
+from tubegraph.methods.paper import apt, subset
+from tubegraph.methods.paper.apt_files import read_tubes
+from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS, WIDTH, Tracks
 
 
 def swarm(box, speed, first, seed, count=300):

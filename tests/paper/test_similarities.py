@@ -12,9 +12,9 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from tubegraph.core.records import Proposals, Record, VideoInfo
 from tubegraph.core.tube import Tube
-from tubegraph.graphstore import paper_matcher
-from tubegraph.ingest.paper.describing import describe, members
-from tubegraph.ingest.paper.tracks import DESCRIPTORS, STEPS, WIDTH, Tracks
+from tubegraph.methods.paper import matching as paper_matcher
+from tubegraph.methods.paper.describing import describe, members
+from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS, WIDTH, Tracks
 
 seeds, counts = st.integers(0, 1000), st.integers(1, 19)
 WORDS = np.random.default_rng(0).random((4, WIDTH), np.float32)

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from tubegraph.ingest.paper import histograms
-from tubegraph.ingest.paper.flow import FlowMeter
-from tubegraph.ingest.paper.tracks import DESCRIPTORS, STEPS
-from tubegraph.ingest.paper.trajectories import Tracker
+from tubegraph.methods.paper import histograms
+from tubegraph.methods.paper.flow import FlowMeter
+from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS
+from tubegraph.methods.paper.trajectories import Tracker
 
 WIDTH, HEIGHT = 192, 144
 

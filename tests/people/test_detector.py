@@ -15,8 +15,8 @@ from tubegraph import Project
 from tubegraph.core import geometry
 from tubegraph.core.settings import Settings
 from tubegraph.evaluation.truth import read_truth
-from tubegraph.ingest.people import detector, models
 from tubegraph.ingest.video import Video
+from tubegraph.methods.people import detector, models
 
 pytestmark = pytest.mark.model
 
@@ -61,7 +61,7 @@ def test_without_a_network_the_message_says_what_to_do(tmp_path):
 
 def test_no_telemetry_package_is_loaded():
     check = """
-from tubegraph.ingest.people.runtime import openvino
+from tubegraph.methods.people.runtime import openvino
 import nncf, sys
 print([name for name, module in sys.modules.items() if name.startswith("openvino_telemetry") and module])"""
     assert subprocess.check_output([sys.executable, "-c", check], text=True).splitlines()[-1] == "[]"

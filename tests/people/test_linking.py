@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tubegraph.core import geometry
 from tubegraph.core.tube import Tube
-from tubegraph.ingest.people import shaping
-from tubegraph.ingest.people.linking import link
-from tubegraph.ingest.people.sightings import Sightings
-from tubegraph.ingest.people.survey import Stretch
+from tubegraph.methods.people import shaping
+from tubegraph.methods.people.chains import link
+from tubegraph.methods.people.sightings import Sightings
+from tubegraph.methods.people.survey import Stretch
 
 KEYS, APART = 40, 4
 

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from tubegraph.core import geometry
 from tubegraph.core.overlap import overlaps
-from tubegraph.core.timelines import Timelines
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
-from tubegraph.ingest.people import gathering, survey
-from tubegraph.ingest.people.detector import Look
-from tubegraph.ingest.people.motion import MotionMeter
 from tubegraph.ingest.video import Video
+from tubegraph.methods.people import gathering, survey
+from tubegraph.methods.people.detector import Detections
+from tubegraph.methods.people.motion import MotionMeter
+from tubegraph.methods.people.timelines import Timelines
 
 SCENE = backdrop(320, 240)
 
@@ -31,7 +31,9 @@ class RedFinder:
         rows, columns = np.nonzero((picture[..., 0] > 200) & (picture[..., 1] < 60))
         seen = len(rows) > 0 and not self.blind
         box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] if seen else [0, 0, 1, 1]
-        return Look(np.array([box]) / np.tile(picture.shape[1::-1], 2), np.array([seen * 0.99]), np.ones((1, 4)), [1.0])
+        return Detections(
+            np.array([box]) / np.tile(picture.shape[1::-1], 2), np.array([seen * 0.99]), np.ones((1, 4)), [1.0]
+        )
 
 
 def walk(count, speed=1.0, scene=SCENE):

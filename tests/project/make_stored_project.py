@@ -14,10 +14,10 @@ from pathlib import Path
 from projects import write_videos
 
 from tubegraph import Project
-from tubegraph.catalog import open_catalog
 from tubegraph.core.records import Proposals
 from tubegraph.ingest.hdf5 import read_record, write_record
-from tubegraph.manifest import FORMAT, Manifest
+from tubegraph.storage.catalog import open_catalog
+from tubegraph.storage.manifest import FORMAT, Manifest
 
 folder = Path(tempfile.mkdtemp())
 project = Project(folder, workers=1)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from projects import IDS, graph_videos, primed, selected, write_video, written
 
 from tubegraph import Project, TubegraphError, UsageError
-from tubegraph.catalog import open_catalog
-from tubegraph.records import record_path
+from tubegraph.storage.catalog import open_catalog
+from tubegraph.storage.record_files import record_path
 
 TUBE = {"boxes": [[0, 10, 10, 40, 60], [1, 12, 10, 42, 60]]}
 

@@ -10,7 +10,7 @@ from projects import IDS, graph_videos, selected, written
 
 from tubegraph import Project, TubegraphError
 from tubegraph.graphstore.store import open_store
-from tubegraph.manifest import Manifest
+from tubegraph.storage.manifest import Manifest
 
 
 def test_a_server_that_is_down_fails_at_once_and_is_not_remembered(project, cli, monkeypatch):

@@ -9,7 +9,9 @@ import pytest
 from neo4j_fixtures import free_port
 from projects import wait_for, written
 
-from tubegraph import Project, TubegraphError, cluster, workers
+from tubegraph import Project, TubegraphError
+from tubegraph.workers import cluster
+from tubegraph.workers import local as workers
 
 
 def test_local_workers_keep_order_and_use_one_thread(monkeypatch):

@@ -15,7 +15,7 @@ from tubegraph.core.pinfile import read_entries, write_entries
 from tubegraph.core.pins import Pin, PinnedTube
 from tubegraph.core.tube import Tube
 from tubegraph.exchange.options import ExportOptions
-from tubegraph.pinning import replace_pin
+from tubegraph.storage.pins import replace_pin
 
 A, B = "Walk/a.mp4", "Walk/b.mp4"
 BOX = [10.123456, 20, 50.5, 90]

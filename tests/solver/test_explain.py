@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from tubegraph import Project
 from tubegraph.cli import app
 from tubegraph.core.errors import UsageError
-from tubegraph.graphstore.paper_matcher import PaperMatcher
+from tubegraph.methods.paper.matching import PaperMatcher
 
 FRAMES = 24
 WALKS = [f"[b]Walk/{number}.mp4" for number in range(4)]

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import block_diag, csr_array
 
-from tubegraph.solver import moves
-from tubegraph.solver.clique import NONE, Problem
-from tubegraph.solver.gains import adopt, blank, pack
-from tubegraph.solver.search import best_clique
-from tubegraph.solver.swaps import single_swaps
+from tubegraph.solver.gmcp import moves
+from tubegraph.solver.gmcp.gains import adopt, blank, pack
+from tubegraph.solver.gmcp.problem import NONE, Problem
+from tubegraph.solver.gmcp.search import best_clique
+from tubegraph.solver.gmcp.swaps import single_swaps
 
 seeds = st.integers(0, 2**32 - 1)
 

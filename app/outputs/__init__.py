@@ -1,0 +1,1 @@
+"""What a solved project gives out: exports, scores, pictures and explanations."""

@@ -1,0 +1,1 @@
+"""What work is pending, and the stages that do it."""

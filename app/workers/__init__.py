@@ -1,0 +1,1 @@
+"""The processes that run a stage, on this machine or on a cluster."""

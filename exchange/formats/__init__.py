@@ -1,0 +1,1 @@
+"""A module for each format, with its writer and its reader."""

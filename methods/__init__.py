@@ -1,0 +1,1 @@
+"""The ways of finding and comparing tubes, behind one interface."""

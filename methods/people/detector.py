@@ -1,0 +1,119 @@
+"""Runs the detector: with OpenVINO on a processor core, or with torch on a GPU."""
+
+import ctypes.util
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.core.errors import TubegraphError
+from tubegraph.methods.people import models
+
+
+class Detections(NamedTuple):
+    """What the detector makes of one picture, with a row for each of its guesses.
+
+    Attributes:
+        boxes: In 0..1 of the picture.
+        chances: That the box holds a person.
+        states: The detector's own features for the box.
+        things: For each of the detector's other classes, the chance that the picture shows one.
+    """
+
+    boxes: Floats
+    chances: Floats
+    states: Floats
+    things: Floats
+
+
+class Detector(Protocol):
+    batch: int
+    """How many pictures it likes to get at once."""
+
+    def __call__(self, pictures: Sequence[Pixels]) -> list[Detections]: ...
+
+
+class CoreDetector:
+    """On one core. Each worker has its own."""
+
+    batch = 1
+
+    def __init__(self, name: str, precision: str) -> None:
+        from tubegraph.methods.people.runtime import openvino
+
+        # With pinning, every worker would be tied to the same first core.
+        options: dict[str, object] = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+        if precision == "f32":
+            options["INFERENCE_PRECISION_HINT"] = "f32"
+        file = _model_file(name, precision)
+        try:
+            self._model = openvino.Core().compile_model(file, "CPU", options)
+        except RuntimeError as error:
+            raise TubegraphError(f"The converted detector does not load. Delete {file.parent} and run again") from error
+
+    def __call__(self, pictures: Sequence[Pixels]) -> list[Detections]:
+        results = (self._model(picture[None].astype(np.float32)) for picture in pictures)
+        return [Detections(*(output[0] for output in result.to_tuple())) for result in results]
+
+
+class TorchDetector:
+    """In batches on a torch device. Several workers share a GPU, so it is fed while each of them decodes."""
+
+    batch = 16
+
+    def __init__(self, name: str, precision: str, device: str) -> None:
+        from tubegraph.methods.people.network import PersonNetwork
+
+        self._network = PersonNetwork(name)
+        self._device = device
+        self._half = precision != "f32"
+
+    def __call__(self, pictures: Sequence[Pixels]) -> list[Detections]:
+        import torch
+
+        try:
+            network = self._network.to(self._device)
+            with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=self._half):
+                outputs = network(torch.from_numpy(np.stack(pictures)).to(self._device).float())
+        except RuntimeError as error:
+            # Not this video's fault, so it must stop the run rather than skip the file.
+            reason = str(error).splitlines()[0]
+            raise TubegraphError(f"The GPU failed; if it lacks memory, use fewer --workers: {reason}") from error
+        return [
+            Detections(*fields) for fields in zip(*(output.float().cpu().numpy() for output in outputs), strict=True)
+        ]
+
+
+def fetch(name: str, precision: str) -> None:
+    """Download and convert the detector now, so that a failure comes once and before any long work."""
+    if _has_gpu():
+        from tubegraph.methods.people.network import PersonNetwork
+
+        PersonNetwork(name)
+    else:
+        _model_file(name, precision)
+
+
+@cache
+def load(name: str, precision: str) -> Detector:
+    return TorchDetector(name, precision, "cuda") if _has_gpu() else CoreDetector(name, precision)
+
+
+def _has_gpu() -> bool:
+    # Importing torch costs seconds and hundreds of megabytes, so first see whether there is a driver at all.
+    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available())
+
+
+def _model_file(name: str, precision: str) -> Path:
+    """OpenVINO runs floats in 16 bits where the processor can. Elsewhere, eight-bit integers are the fast way."""
+    from tubegraph.methods.people.runtime import openvino
+
+    narrow = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT") != openvino.Type.f32
+    return models.converted(name, "float" if narrow or precision == "f32" else "int8")

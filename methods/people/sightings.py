@@ -1,0 +1,121 @@
+"""Who might be acting on one keyframe: the detector's people, and moving things that it may have missed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tubegraph.core import geometry
+from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.methods.people.detector import Detections
+from tubegraph.methods.people.motion import Motion, box_sums
+
+LEAST_CHANCE = 0.05
+SAME_PERSON = 0.55  # IoU
+MOST_PEOPLE = 12
+BLOBS = 2
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """A row for each candidate on a keyframe.
+
+    Attributes:
+        boxes: In 0..1 of the picture.
+        chances: That it is a person; 0 for a blob of motion.
+        lively: In 0..1, how much more it stirs than its surroundings.
+        arriving: How far it moves in a step, just before the frame; `leaving` is just after.
+        colours: From head to foot, in 0..1.
+        states: The detector's features.
+        things: The picture's `Detections.things`.
+    """
+
+    frame: int
+    boxes: Floats
+    chances: Floats
+    lively: Floats
+    arriving: Floats
+    leaving: Floats
+    colours: Floats
+    states: Floats
+    things: Floats
+
+
+def sight(frame: int, picture: Pixels, look: Detections, motions: Sequence[Motion]) -> Sightings:
+    """`motions` are the steps around the frame, in order."""
+    stir = np.mean([motion.stir for motion in motions], axis=0)
+    boxes, chances, states = _fuse(look)
+    keep = np.argsort(-actorness(boxes, chances, liveliness(stir, boxes)), kind="stable")[:MOST_PEOPLE]
+    boxes = np.vstack([boxes[keep], _blobs(stir)])
+    shifts = [motion.shift(boxes) for motion in motions]
+    return Sightings(
+        frame,
+        boxes,
+        np.pad(chances[keep], (0, BLOBS)),
+        liveliness(stir, boxes),
+        np.mean(shifts[:2], axis=0),
+        np.mean(shifts[-2:], axis=0),
+        _colours(picture, boxes),
+        np.pad(states[keep], ((0, BLOBS), (0, 0))),
+        look.things,
+    )
+
+
+def actorness(boxes: Floats, chances: Floats, lively: Floats) -> Floats:
+    """How much a box looks like what the video is about: a person, large, central and moving. About 1 if it is."""
+    width, height = geometry.extent(boxes).T
+    size = np.sqrt(np.minimum(np.sqrt(geometry.area(boxes)), 0.5) / 0.3)
+    central = np.exp(-1.2 * np.square(geometry.centre(boxes) - 0.5).sum(-1))
+    # Detectors put one wide box around a distant crowd.
+    upright = np.minimum(height / np.maximum(width, 1e-6), 1)
+    result: Floats = chances**0.4 * size * central * upright * (0.4 + 2.4 * lively)
+    return result
+
+
+def liveliness(stir: Floats, boxes: Floats) -> Floats:
+    inside, cells = box_sums(stir, boxes)
+    wider, more_cells = box_sums(stir, geometry.grow(boxes, 0.5))
+    around = np.maximum(wider - inside, 0) / np.maximum(more_cells - cells, 1)
+    excess = np.maximum(inside / cells - around, 0)
+    return excess / (excess + around + 1)
+
+
+def _fuse(look: Detections) -> tuple[Floats, Floats, Floats]:
+    """One box for each person: the mean of the guesses that overlap the surest. The smaller ones miss a limb."""
+    order = np.argsort(-look.chances, kind="stable")
+    order = order[look.chances[order] > LEAST_CHANCE]
+    boxes, chances = look.boxes[order].clip(0, 1), look.chances[order]
+    close = geometry.iou(boxes[:, None], boxes[None]) > SAME_PERSON
+    areas = geometry.area(boxes)
+    free, says = areas > 0, (chances * areas) ** 2
+    leaders, weights = [], np.zeros(close.shape)
+    for guess in range(len(boxes)):
+        if free[guess]:
+            leaders.append(guess)
+            weights[guess] = (free & close[guess]) * says
+            free &= ~close[guess]
+    weights = weights[leaders] / weights[leaders].sum(1, keepdims=True)
+    return weights @ boxes, chances[leaders], (weights @ look.states[order]).astype(np.float32)
+
+
+def _blobs(stir: Floats) -> Floats:
+    """The regions around the places that stir most against their surroundings."""
+    small = cv2.resize(stir, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    smooth = cv2.GaussianBlur(small, (0, 0), 1.25)
+    contrast = cv2.GaussianBlur(small, (0, 0), 2) - cv2.GaussianBlur(small, (0, 0), 8)
+    boxes = []
+    for _ in range(BLOBS):
+        peak = np.unravel_index(contrast.argmax(), contrast.shape)
+        _, regions, bounds, _ = cv2.connectedComponentsWithStats((smooth >= smooth[peak] / 2).astype(np.uint8))
+        left, top, width, height, _ = bounds[regions[peak]]
+        boxes.append([left, top, left + width, top + height])
+        contrast[regions == regions[peak]] = -np.inf
+    return np.array(boxes) / np.tile(small.shape[::-1], 2)
+
+
+def _colours(picture: Pixels, boxes: Floats) -> Floats:
+    torsos = geometry.around(geometry.centre(boxes), geometry.extent(boxes) * [0.3, 0.7])
+    corners = (torsos * (np.tile(picture.shape[1::-1], 2) - 1)).astype(int)
+    crops = (picture[y1 : y2 + 1, x1 : x2 + 1] for x1, y1, x2, y2 in corners)
+    return np.array([cv2.resize(crop, (1, 4), interpolation=cv2.INTER_AREA).ravel() for crop in crops]) / 255

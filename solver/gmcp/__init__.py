@@ -1,0 +1,1 @@
+"""The search for a generalised maximum clique, on arrays alone."""
