@@ -13,7 +13,7 @@ from tubegraph.core.errors import UsageError
 from tubegraph.core.settings import Settings
 from tubegraph.graphstore.address import checked_address
 
-_DEFAULTS = asdict(Settings())
+_DEFAULTS = {name: value for name, value in asdict(Settings()).items() if name != "classes"}
 # On a command line, these words stand for None, which asks for the default.
 _DEFAULT_WORDS = {
     "detector": "default",
@@ -32,6 +32,7 @@ _EXPECTED = {
     "proposals": "a folder, module:function or none",
     "descriptor": "module:function or none",
     "instances": "a whole number from 1 up, or auto",
+    "actor": "a class of the detector, or animal",
     "duration": "seconds above 0, whole or auto",
 }
 
@@ -64,6 +65,8 @@ def _checked(name: str, given: Any) -> Any:
 
 
 def _in_range(name: str, value: Any) -> bool:
+    if name == "method":
+        return value in ("people", "paper")
     if isinstance(value, str | bool):
         return value != ""
     return math.isfinite(value) and (value >= 0 if name == "margin" else value > 0)

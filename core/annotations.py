@@ -102,6 +102,8 @@ def _facts_to_json(annotation: Annotation) -> dict[str, Any]:
         **info_to_json(annotation.info),
         "flagged": bool(annotation.flagged),
         "reviewed": bool(annotation.reviewed),
+        **({"out_of_date": True} if annotation.out_of_date else {}),
+        **({"suggested": annotation.suggested} if annotation.suggested else {}),
     }
 
 
@@ -112,4 +114,6 @@ def _annotation_from_json(entry: Mapping[str, Any]) -> Annotation:
         tuple(instance_from_json({"label": entry["label"], **tube}) for tube in entry["tubes"]),
         entry.get("flagged", False),
         entry.get("reviewed", False),
+        entry.get("out_of_date", False),
+        entry.get("suggested"),
     )

@@ -34,11 +34,13 @@ class Verdict:
         instances: The most confident first.
         runners_up: The best different tubes that lost, best first.
         flagged: Whether the video seems not to show the action.
+        suggested: For a flagged video, the class that it fits better.
     """
 
     instances: tuple[Instance, ...]
     runners_up: tuple[Instance, ...] = ()
     flagged: bool = False
+    suggested: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Annotation:
         labels: Its classes, sorted; nearly always one.
         instances: Of all its classes, the most confident first.
         reviewed: Whether the user has pinned it.
+        out_of_date: Whether these are its last tubes, kept because it cannot be computed again for now.
+        suggested: For a flagged video, the class that it fits better.
     """
 
     labels: tuple[str, ...]
@@ -69,6 +73,8 @@ class Annotation:
     instances: tuple[Instance, ...]
     flagged: bool = False
     reviewed: bool = False
+    out_of_date: bool = False
+    suggested: str | None = None
 
 
 def urgency(video: str, instances: Sequence[Instance], flagged: bool, reviewed: bool) -> tuple[bool, bool, float, str]:

@@ -1,7 +1,10 @@
 """What a project remembers about how to annotate."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+CLASS_SETTINGS = ("duration", "margin", "instances", "actor")
 
 
 @dataclass(frozen=True)
@@ -9,7 +12,7 @@ class Settings:
     """A project's settings.
 
     Attributes:
-        method: `people` finds them with a detector; `paper` clusters the trajectories of any moving thing.
+        method: The name of the method that proposes, describes and compares tubes.
         margin: Grows each side of an output box by this share of √(width × height).
         detector: The name or folder of a transformers object detector.
         fast: Looks for people on fewer frames.
@@ -20,9 +23,11 @@ class Settings:
         graph: The `bolt://` address of Neo4j, or None for the embedded store.
         instances: How many tubes each video gets, or None to decide from the evidence.
         duration: Seconds that the action lasts, `whole` for as long as the actor is seen, or `auto`.
+        actor: What acts: a class of the detector, or `animal`. For a video, it may be several, joined by commas.
+        classes: For each class that has settings of its own, those of `CLASS_SETTINGS`, by name.
     """
 
-    method: Literal["people", "paper"] = "people"
+    method: str = "people"
     margin: float = 0.0
     detector: str = "facebook/detr-resnet-50"
     fast: bool = False
@@ -33,3 +38,9 @@ class Settings:
     graph: str | None = None
     instances: int | None = None
     duration: float | Literal["auto", "whole"] = "auto"
+    actor: str = "person"
+    classes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+
+    def of_class(self, label: str) -> Self:
+        """The settings in force for one class. They hold nothing of any other."""
+        return replace(self, classes={}, **self.classes.get(label, {}))

@@ -27,6 +27,7 @@ SETTINGS = {
     "margin": _setting("M", "Grow each side of a box by M × √(width × height). Default: 0."),
     "instances": _setting("N", "Tubes in each video, or auto (default)."),
     "duration": _setting("SECONDS", "How long the action lasts, or whole, or auto (default)."),
+    "actor": _setting("NAME", "What acts: person (default), another class of the detector, or animal for any animal."),
     "graph": _setting("ADDRESS", "embedded (default), or bolt://HOST:7687 with NEO4J_USERNAME and NEO4J_PASSWORD."),
     "detector": _setting("NAME", "A transformers object detector's name or folder, or default."),
     "fast": Annotated[bool | None, typer.Option("--fast/--no-fast", help="Look for people on fewer frames.")],

@@ -14,7 +14,7 @@ from tubegraph.methods.interface import Method
 from tubegraph.storage.catalog import Entry
 from tubegraph.storage.record_files import record_path
 
-_INGEST_SETTINGS = ("method", "detector", "fast", "precision", "frame_rate", "proposals", "descriptor")
+_INGEST_SETTINGS = ("method", "actor", "detector", "fast", "precision", "frame_rate", "proposals", "descriptor")
 
 
 @dataclass(frozen=True)
