@@ -3,9 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.tube import Tube
+
+
+class Stretch(NamedTuple):
+    """The user's word that an action lies somewhere between two times, in seconds from the first frame."""
+
+    label: str
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)

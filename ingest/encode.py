@@ -44,9 +44,9 @@ class VideoWriter:
             temporary = stack.enter_context(replacing(self._path.absolute()))
             self._container = stack.enter_context(av.open(str(temporary), "w", "mp4", {"movflags": "+faststart"}))
             self._stream = self._container.add_stream("libx264", self._rate, {"preset": "veryfast", "crf": "20"})
-            self._stream.width, self._stream.height = self._size
-            self._stream.pix_fmt = "yuv420p"
-            self._stream.codec_context.sample_aspect_ratio = self._pixel_aspect
+            self._stream.cctx.width, self._stream.cctx.height = self._size
+            self._stream.cctx.pix_fmt = "yuv420p"
+            self._stream.cctx.sample_aspect_ratio = self._pixel_aspect
             self._open = stack.pop_all()
         return self
 
@@ -63,8 +63,8 @@ class VideoWriter:
             frame, *self._size, "yuv420p", dst_colorspace=self._matrix, dst_color_range=ColorRange.MPEG, threads=1
         )
         if self._count == 0:
-            self._stream.codec_context.colorspace = frame.colorspace
-            self._stream.codec_context.color_range = ColorRange.MPEG
+            self._stream.cctx.colorspace = frame.colorspace
+            self._stream.cctx.color_range = ColorRange.MPEG
         frame.pts, frame.time_base, frame.duration = self._count, 1 / self._rate, 1
         frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of frame types
         self._container.mux(self._stream.encode(frame))

@@ -1,14 +1,15 @@
 """A video as the methods see it: without its black bars, and divided into shots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from tubegraph.core.arrays import Floats, Pixels
 from tubegraph.ingest.bars import Window, find_window
 from tubegraph.ingest.frames import Frame
-from tubegraph.ingest.scenes import Look, mark_shots, thumbnail
+from tubegraph.ingest.scenes import SceneSummary, mark_shots, thumbnail
 from tubegraph.ingest.video import Video
 
 
@@ -30,6 +31,26 @@ class Picture:
 
     def grey(self, width: int, height: int) -> Pixels:
         return self._window.cut(self._frame.grey, width, height)
+
+    def rgb_of(self, box: Floats | Sequence[float], width: int, height: int) -> Pixels:
+        """A part of the picture, scaled to this size from the source's own pixels.
+
+        Args:
+            box: x1, y1, x2, y2 in 0..1 of the picture, taken to the nearest pixel. What lies outside is black.
+        """
+        window = self._window
+        size = np.array([window.width, window.height])
+        corners = np.rint(np.reshape(box, (2, 2)) * size).astype(int)
+        corners[1] = np.maximum(corners[1], corners[0] + 1)
+        inside = np.clip(corners, 0, size)
+        scale = np.array([width, height]) / (corners[1] - corners[0])
+        (x1, y1), (x2, y2) = np.rint((inside - corners[0]) * scale).astype(int).clip(0, [width, height])
+        crop = np.zeros((height, width, 3), np.uint8)
+        if x2 > x1 and y2 > y1:
+            part = self._frame.part(*(inside + np.array([window.left, window.top])).ravel())
+            how = cv2.INTER_AREA if scale.max() < 1 else cv2.INTER_LINEAR
+            crop[y1:y2, x1:x2] = cv2.resize(part, (x2 - x1, y2 - y1), interpolation=how)
+        return crop
 
 
 class Footage:
@@ -60,9 +81,9 @@ class Footage:
         return (pixel_boxes - self._origin) / self._extent
 
     def __iter__(self) -> Iterator[Picture]:
-        look = Look()
+        scene = SceneSummary()
         small = ((frame, thumbnail(frame, self._window)) for frame in self.video)
         for frame, pixels, starts_shot in mark_shots(small):
-            look.add(pixels)
+            scene.add(pixels)
             yield Picture(frame.index, starts_shot, frame, self._window)
-        self.look = look.vector()
+        self.look = scene.look()

@@ -76,6 +76,8 @@ class Converter:
         default_factory=lambda: defaultdict(VideoReformatter)
     )
     _fields: _TopFields = field(default_factory=_TopFields)
+    # The last picture that was cut into parts. Frames do not keep their own, since many may be held at once.
+    latest: list[tuple[av.VideoFrame, Pixels]] = field(default_factory=list)
 
     def pixels(self, stored: av.VideoFrame, width: int, height: int, format: str, how: Interpolation) -> Pixels:
         scaled = self._scalers[width, height, format, how].reformat(
@@ -100,6 +102,16 @@ class Frame:
     def grey(self, width: int | None = None, height: int | None = None) -> Pixels:
         """Upright, as height × width, from 0 for black to 255 for white."""
         return self._pixels(width, height, "gray")
+
+    def part(self, left: int, top: int, right: int, bottom: int) -> Pixels:
+        """A read-only rectangle of `rgb()`. Further parts of the same frame cost nothing."""
+        latest = self._converter.latest
+        stored, whole = latest[0] if latest else (None, None)
+        if whole is None or stored is not self._stored:
+            whole = self.rgb()
+            whole.flags.writeable = False
+            latest[:] = [(self._stored, whole)]
+        return whole[top:bottom, left:right]
 
     def sample(self, width: int, height: int) -> Pixels:
         """Like `rgb`, but picks pixels instead of averaging them, which costs little at any resolution."""

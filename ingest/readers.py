@@ -45,7 +45,7 @@ class FileReader:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._open() as (container, stream):
-            check_size(stream.codec_context.width, stream.codec_context.height)
+            check_size(stream.cctx.width, stream.cctx.height)
             self.rate = _rate(container, stream)
             self.pixel_aspect = _fraction(stream.sample_aspect_ratio) or Fraction(1)
             self._start = float((stream.start_time or 0) * (stream.time_base or 0))
@@ -116,9 +116,9 @@ class FileReader:
                 raise UnreadableVideo("no video stream")
             best = container.streams.best("video")
             stream = next((s for s in streams if s is best), streams[0])
-            if stream.codec_context is None:
+            if stream.cctx is None:
                 raise UnreadableVideo("there is no decoder for its video codec")
-            stream.codec_context.thread_count = 1  # there is a worker for each core
+            stream.cctx.thread_count = 1  # there is a worker for each core
             yield container, stream
 
 
@@ -202,7 +202,7 @@ def _decode_packet(
     stream: av.VideoStream, packet: "av.Packet[av.VideoStream] | None"
 ) -> Iterator[av.VideoFrame | None]:
     try:
-        for picture in stream.codec_context.decode(packet):
+        for picture in stream.cctx.decode(packet):
             if picture.colorspace not in _SCALABLE_MATRICES:
                 picture.colorspace = _UNKNOWN_MATRIX
             yield picture

@@ -98,7 +98,7 @@ def _colour_likeness(a: Pixels, b: Pixels) -> float:
     return float(np.sqrt(first * second).sum()) / (WIDTH * HEIGHT)
 
 
-class Look:
+class SceneSummary:
     """Sums up a video's scene from a bounded number of evenly spaced thumbnails."""
 
     def __init__(self) -> None:
@@ -114,7 +114,7 @@ class Look:
             self._stride *= 2
         self._count += 1
 
-    def vector(self) -> Floats:
+    def look(self) -> Floats:
         """A unit vector: the colours of the upper and the lower half, and the layout of the mean picture."""
         smalls = np.array(self._kept)
         colours = np.concatenate([_colours(half[:, ::2, ::2]) for half in np.split(smalls, 2, axis=1)])

@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed
+from tubegraph.core.records import Stretch
 from tubegraph.ingest.folders import after_gaps, images_in, videos_below
 from tubegraph.ingest.labels import read_labels
 
@@ -23,17 +24,30 @@ _Labelled: TypeAlias = tuple[dict[str, list[str]], dict[str, str]]
 
 @dataclass(frozen=True)
 class Source:
-    """A video file or a folder of images. Its id is its path below the folder that was given, with `/`."""
+    """A video file or a folder of images. Its id is its path below the folder that was given, with `/`.
+
+    Attributes:
+        stretches: Where a label list says that its actions lie. A label without one may be anywhere.
+    """
 
     id: str
     path: Path
     labels: tuple[str, ...]
+    stretches: tuple[Stretch, ...] = ()
 
 
 def find_sources(
-    path: Path | str, labels_file: Path | str | None = None, label: str | None = None
+    path: Path | str, labels_file: Path | str | None = None, label: str | None = None, columns: str | None = None
 ) -> tuple[list[Source], dict[str, str]]:
-    """The videos at `path` in the order of their ids, and the reason for each name that cannot be used."""
+    """The videos at `path` in the order of their ids, and the reason for each name that cannot be used.
+
+    Args:
+        columns: What the columns of `labels_file` hold, out of `video`, `label`, `start` and `end`. Either by their
+            titles, as in `video=Media file,label=Behavior`, or in their order, as in `video,-,label`, where `-` is a
+            column to pass over. `label` may come several times.
+    """
+    if columns is not None and labels_file is None:
+        raise UsageError("--columns names the columns of a list; give the list with --labels")
     if labels_file is not None and label is not None:
         raise UsageError("give either --labels or --label, not both")
     if label is not None and not label.strip():

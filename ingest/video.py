@@ -1,9 +1,10 @@
 """The one decoder. Frame N is the Nth picture that it returns, in every stage and export."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,10 @@ from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.records import VideoInfo
 from tubegraph.ingest.frames import Converter, Frame, Turn
+from tubegraph.ingest.index import FrameIndex
 from tubegraph.ingest.readers import MAX_FRAMES, FileReader, FolderReader, check_size, mean_rate, too_long
 
-__all__ = ["Frame", "Video"]
+__all__ = ["Frame", "FrameIndex", "Video"]
 
 
 class Video:
@@ -68,6 +70,18 @@ class Video:
         rate = self.rate if _keeps_to(self.rate, self.times) else mean_rate(times)
         variable = not _keeps_to(rate, self.times)
         self.info = VideoInfo(len(times), self.width, self.height, rate, self.pixel_aspect, variable, tuple(warnings))
+
+    def frames_from(self, first: int, index: FrameIndex | None = None) -> Generator[Frame, None, None]:
+        """The frames from number `first` to the end: the same pictures, numbers and times as a pass from the start.
+
+        Args:
+            index: From `frame_index`, which is called if this is left out.
+        """
+        yield from islice(self, first, None)
+
+    def frame_index(self) -> FrameIndex:
+        """Where decoding can begin. It is built once in a process for each file, and again when the file changes."""
+        return FrameIndex()
 
     def glimpses(self, count: int) -> Iterator[Frame]:
         """The first frame, then up to `count` from all over the video, whose index and time mean nothing."""

@@ -71,14 +71,14 @@ def write_clip(
     tick = 1 / rate if times is None else Fraction(1, 1000)
     with av.open(str(path.absolute()), "w", options=muxer_options or {}) as container:
         stream = container.add_stream(codec, rate, options)
-        stream.pix_fmt, stream.thread_count, stream.codec_context.time_base = pix_fmt, 1, tick
+        stream.cctx.pix_fmt, stream.cctx.thread_count, stream.cctx.time_base = pix_fmt, 1, tick
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         if pixel_aspect:
-            stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
+            stream.cctx.sample_aspect_ratio = Fraction(pixel_aspect)
         for index, pixels in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts, frame.time_base = index if times is None else round(times[index] / tick), tick
             container.mux(stream.encode(frame))

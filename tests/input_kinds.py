@@ -147,8 +147,8 @@ def coloured(matrix, colour_range, base, frames, tag=None):
         for pixels in frames:
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame = frame.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range=colour_range)
-            stream.codec_context.colorspace = tag or frame.colorspace
-            stream.codec_context.color_range = frame.color_range
+            stream.cctx.colorspace = tag or frame.colorspace
+            stream.cctx.color_range = frame.color_range
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return Made(base.with_suffix(".mp4"))

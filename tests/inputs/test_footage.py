@@ -106,3 +106,16 @@ def test_a_poor_copy_of_a_real_clip_is_the_same_footage(seen, data):
     copies = [barred([frame.rgb(160, 120) for frame in islice(Video(path), 60)]) for path in paths]
     copied = np.array([seen(copy, options={"crf": "35", "preset": "veryfast"}).look for copy in copies])
     assert np.array_equal(same_footage(looks, copied), np.eye(6, dtype=bool))
+
+
+def test_a_crop_shows_its_box_and_is_black_outside_the_picture(seen):
+    first, _, last = seen(barred(moving_figure(3)))
+    for picture in (first, last, first):
+        whole = picture.rgb(160, 120)
+        assert np.array_equal(picture.rgb_of([0.25, 0.5, 0.5, 1], 40, 60), whole[60:, 40:80])
+        assert np.array_equal(
+            picture.rgb_of([-0.25, 0.5, 0.25, 1.5], 80, 120), np.pad(whole[60:, :40], [(0, 60), (40, 0), (0, 0)])
+        )
+    assert np.abs(first.rgb_of([0, 0, 1, 1], 80, 60) - first.rgb(80, 60).astype(int)).mean() < 3
+    assert not first.rgb_of([1.5, 0, 2, 1], 8, 8).any()
+    assert first.rgb_of([0.5, 0.5, 0.5, 0.5], 8, 8).all()
