@@ -1,4 +1,4 @@
-"""Boxes and captions on pictures."""
+"""The one painter of boxes and captions, for renderings, contact sheets and the review page's previews."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,16 +8,20 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from tubegraph.core import geometry
+from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Instance
+from tubegraph.core.tube import Tube
+from tubegraph.ingest.video import Frame
 
 INK = "#e8e8e8"
 PAPER = "#16181d"
-_COLOURS = ("#ffd60a", "#32d7ff", "#ff6ad5", "#7dff6a", "#ff9f43", "#b69cff")
+# Of a video's tubes, in their order. The most confident is yellow.
+COLOURS = ("#ffd60a", "#32d7ff", "#ff6ad5", "#7dff6a", "#ff9f43", "#b69cff")
 
 
-def colour(place: int) -> str:
-    """Of a video's tube, by its place among them. The most confident is yellow."""
-    return _COLOURS[place % len(_COLOURS)]
+def colour(place: int, colours: Sequence[str] = COLOURS) -> str:
+    return colours[place % len(colours)]
 
 
 @cache
@@ -34,22 +38,33 @@ def standing(instance: Instance) -> str:
     return "pinned" if instance.pinned else f"{instance.confidence:.2f}"
 
 
+def fitted(frame: Frame, info: VideoInfo, width: int, height: int, enlarge: bool = False) -> Image.Image:
+    """The frame with square pixels, scaled to fit into `width` × `height`."""
+    shown = np.array([float(info.width * info.pixel_aspect), info.height])
+    scale = min(*np.divide((width, height), shown), np.inf if enlarge else 1)
+    return Image.fromarray(frame.rgb(*(max(round(side * scale), 2) for side in shown.tolist())))
+
+
 def draw_boxes(
-    picture: Image.Image, instances: Sequence[Instance], frame: int, size: tuple[int, int], captions: bool
+    picture: Image.Image,
+    tubes: Sequence[Tube],
+    frame: int,
+    info: VideoInfo,
+    captions: Sequence[str] = (),
+    colours: Sequence[str] = COLOURS,
 ) -> None:
-    """Draw what the tubes have on this frame. `size` is that of the video, of which `picture` may be a small copy."""
+    """Draw what the tubes have on this frame, on a picture of any size. `captions` has none, or one for each tube."""
     draw = ImageDraw.Draw(picture)
     thickness = max(2, round(min(picture.size) / 240))
-    for place, instance in reversed(list(enumerate(instances))):
-        row = np.searchsorted(instance.tube.frames, frame)
-        if row == len(instance.tube) or instance.tube.frames[row] != frame:
-            continue
-        box = instance.tube.boxes[row] * (picture.size * 2) / (size * 2)
-        x1, y1, x2, y2 = box.clip(0, np.subtract(picture.size * 2, 1)).tolist()
-        draw.rectangle((x1, y1, x2, y2), outline=colour(place), width=thickness)
-        if captions:
-            text, letters = printable(f" {instance.label} {standing(instance)} "), font(6 * thickness)
-            width, height = letters.getlength(text), 7.5 * thickness
-            left, top = max(min(x1, picture.width - width), 0), max(y1 - height, 0)
-            draw.rectangle((left, top, left + width, top + height), fill=colour(place))
-            draw.text((left, top), text, "black", letters)
+    for place, tube in reversed(list(enumerate(tubes))):
+        for box in tube.boxes[tube.frames == frame] * (picture.size * 2) / ([info.width, info.height] * 2):
+            box = box.clip(0, np.subtract(picture.size * 2, 1))
+            # Edged in black, to stand out from sky and water.
+            draw.rectangle((box + geometry.OUTWARD).tolist(), outline="black", width=thickness + 2)
+            draw.rectangle(box.tolist(), outline=colour(place, colours), width=thickness)
+            if captions:
+                text, letters = printable(f" {captions[place]} "), font(6 * thickness)
+                width, height = letters.getlength(text), 7.5 * thickness
+                left, top = max(min(box[0], picture.width - width), 0), max(box[1] - height, 0)
+                draw.rectangle((left, top, left + width, top + height), fill=colour(place, colours))
+                draw.text((left, top), text, "black", letters)

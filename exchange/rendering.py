@@ -10,7 +10,7 @@ from PIL import Image
 from tubegraph.core.names import known_classes, safe_names
 from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
-from tubegraph.exchange.drawing import draw_boxes
+from tubegraph.exchange.drawing import draw_boxes, standing
 from tubegraph.exchange.folder import building
 from tubegraph.exchange.naming import export_names
 from tubegraph.exchange.threads import Decoding
@@ -57,12 +57,13 @@ def _write_sheets(label: str, videos: Mapping[str, Annotation], out: Path, decod
 
 def _write_videos(videos: Mapping[str, Annotation], names: Mapping[str, str], out: Path, decoding: Decoding) -> None:
     def write(video: str) -> None:
-        info = videos[video].info
+        info, instances = videos[video].info, videos[video].instances
+        captions = [f"{instance.label} {standing(instance)}" for instance in instances]
         path = folder / f"{names[video]}.mp4"
         with VideoWriter(path, info.width, info.height, info.rate, info.pixel_aspect) as writer:
             for frame in decoding.frames(video, info, range(info.frames)):
                 picture = Image.fromarray(frame.rgb())
-                draw_boxes(picture, videos[video].instances, frame.index, picture.size, captions=True)
+                draw_boxes(picture, [instance.tube for instance in instances], frame.index, info, captions)
                 writer.write(np.asarray(picture))
 
     with building(out) as folder:

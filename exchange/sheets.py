@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from tubegraph.core.results import Annotation
-from tubegraph.exchange.drawing import INK, PAPER, colour, draw_boxes, font, printable, standing
+from tubegraph.exchange.drawing import INK, PAPER, colour, draw_boxes, fitted, font, printable, standing
 from tubegraph.exchange.threads import Decoding
 
 COLUMNS, ROWS = 2, 10
@@ -45,11 +45,9 @@ def card(video: str, annotation: Annotation, decoding: Decoding) -> Image.Image:
     info, shown = annotation.info, telling_frames(annotation)
     image = Image.new("RGB", (_CARD_WIDTH, _CARD_HEIGHT), PAPER)
     draw = ImageDraw.Draw(image)
-    displayed = float(info.width * info.pixel_aspect)
-    scale = min(_CELL_WIDTH / displayed, _CELL_HEIGHT / info.height)
     for place, frame in enumerate(decoding.frames(video, info, shown)):
-        small = Image.fromarray(frame.rgb(max(round(displayed * scale), 2), max(round(info.height * scale), 2)))
-        draw_boxes(small, annotation.instances, frame.index, (info.width, info.height), captions=False)
+        small = fitted(frame, info, _CELL_WIDTH, _CELL_HEIGHT, enlarge=True)
+        draw_boxes(small, [instance.tube for instance in annotation.instances], frame.index, info)
         left = place * (_CELL_WIDTH + 2)
         image.paste(small, (left + (_CELL_WIDTH - small.width) // 2, _TITLE + (_CELL_HEIGHT - small.height) // 2))
         corner = left + 3, _TITLE + _CELL_HEIGHT - 2
