@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from tubegraph.core.errors import UsageError
 from tubegraph.core.settings import Settings
 from tubegraph.graphstore.address import checked_address
+from tubegraph.methods.registry import method_for, method_names
 
 _DEFAULTS = {name: value for name, value in asdict(Settings()).items() if name != "classes"}
 # On a command line, these words stand for None, which asks for the default.
@@ -23,7 +24,7 @@ _DEFAULT_WORDS = {
     "instances": "auto",
 }
 _EXPECTED = {
-    "method": "people or paper",
+    "method": " or ".join(method_names()),
     "margin": "a number from 0 up",
     "detector": "a model's name or folder",
     "fast": "true or false",
@@ -40,8 +41,8 @@ _EXPECTED = {
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """The settings with these changes. None puts a setting back to its default."""
     wanted = Settings(**asdict(settings) | {name: _checked(name, value) for name, value in changes.items()})
-    if wanted.method == "paper" and not isinstance(wanted.duration, str):
-        raise UsageError("The paper's method does not trim tubes to a duration; give --duration auto")
+    if not isinstance(wanted.duration, str) and not method_for(wanted, Path()).trims:
+        raise UsageError(f"The {wanted.method} method does not trim tubes to a duration; give --duration auto")
     return wanted
 
 
@@ -66,7 +67,7 @@ def _checked(name: str, given: Any) -> Any:
 
 def _in_range(name: str, value: Any) -> bool:
     if name == "method":
-        return value in ("people", "paper")
+        return value in method_names()
     if isinstance(value, str | bool):
         return value != ""
     return math.isfinite(value) and (value >= 0 if name == "margin" else value > 0)

@@ -17,10 +17,10 @@ from tubegraph import Project
 from tubegraph.cli.common import print_rows
 from tubegraph.evaluation.truth import read_truth
 from tubegraph.graphstore.linking import BUDGET, update_classes
-from tubegraph.graphstore.matching import matcher_for
 from tubegraph.graphstore.partners import Budget
 from tubegraph.graphstore.store import open_store
-from tubegraph.solver.classes import solve_class
+from tubegraph.methods.registry import method_for
+from tubegraph.solver.classes import ClassSolver
 
 BUDGETS = {
     "complete": Budget(videos=sys.maxsize, cells=sys.maxsize),
@@ -36,7 +36,8 @@ def main() -> None:
     arguments = parser.parse_args()
     project, truth = Project(arguments.project), read_truth(arguments.truth)
     settings, load = project.settings, cache(project.record)
-    matcher = matcher_for(settings)
+    method = method_for(settings, project.folder)
+    matcher = method.matcher
     rows = []
     for name, budget in BUDGETS.items():
         edges, by_class = 0, []
@@ -44,7 +45,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder, open_store(None, Path(folder), "", matcher.terms) as store:
                 update_classes(store, {label: dict.fromkeys(videos, "key")}, load, matcher, budget=budget)
                 graph = store.read_class(label)
-            verdicts = solve_class(graph, load, {}, settings)
+            verdicts = ClassSolver(graph, load, {}, settings.of_class(label), method).solve().verdicts
             edges += graph.similar.nnz // 2
             overlaps = [
                 max((top.tube.overlap(true) for top in verdict.instances[:1] for true in truth[video]), default=0.0)

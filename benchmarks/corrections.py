@@ -23,8 +23,9 @@ from tubegraph.core.pins import Pin, PinnedTube
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.metrics import Case, localisation
 from tubegraph.evaluation.truth import read_truth
+from tubegraph.methods.registry import method_for
 from tubegraph.review.order import checking_order
-from tubegraph.solver.classes import solve_class
+from tubegraph.solver.classes import ClassSolver
 
 THRESHOLD, TARGET, SHUFFLES = 0.5, 0.9, 1000
 
@@ -50,6 +51,7 @@ class ClassReview:
         with project.open_graph() as store:
             self._graph = store.read_class(label)
         self._load, self._settings, self._truth = cache(project.record), project.settings, truth
+        self._method = method_for(project.settings, project.folder)
         self._pins: dict[str, Pin] = {}
         self._solve()
 
@@ -68,7 +70,7 @@ class ClassReview:
         return wrong
 
     def _solve(self) -> None:
-        self._verdicts = solve_class(self._graph, self._load, self._pins, self._settings)
+        self._verdicts = ClassSolver(self._graph, self._load, self._pins, self._settings, self._method).solve().verdicts
         self.right = {
             video
             for video, verdict in self._verdicts.items()

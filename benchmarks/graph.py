@@ -153,7 +153,7 @@ def main() -> None:
     stores = parser.parse_args().stores
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.enter_context(patch("tubegraph.pipeline.graphing.matcher_for", lambda _: synthetic.Matcher()))
+        stack.enter_context(patch("tubegraph.methods.paper.method.PaperMethod.matcher", synthetic.Matcher()))
         if "embedded" in stores:
             Bench(folder / "embedded", None, None).report()
         if "neo4j" in stores:

@@ -34,7 +34,8 @@ from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.video import Video
 from tubegraph.methods.people import detector, gathering, survey
 from tubegraph.methods.people.matching import PeopleMatcher
-from tubegraph.solver.classes import solve_class
+from tubegraph.methods.registry import method_for
+from tubegraph.solver.classes import ClassSolver
 
 Trial = Mapping[str, float]  # constants by their path below `tubegraph`, and the values to try
 MODULES = (
@@ -106,7 +107,9 @@ def run(arguments: argparse.Namespace, truth: Mapping[str, list[Tube]], label: s
             for name, value in trial.items():
                 changes.enter_context(patch(f"tubegraph.{name}", value))
             records, graph = usual if all(name.startswith("solver") for name in trial) else linked()
-            verdicts = solve_class(graph, records.__getitem__, {}, Settings(margin=arguments.margin))
+            settings = Settings(margin=arguments.margin)
+            solver = ClassSolver(graph, records.__getitem__, {}, settings, method_for(settings, Path()))
+            verdicts = solver.solve().verdicts
         scored = figures([Case([(i.confidence, i.tube) for i in verdicts[v].instances], truth[v]) for v in names])
         rows.append([scored[column] for column in COLUMNS])
     return np.array(rows)

@@ -17,7 +17,9 @@ from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.sources import fingerprint
 from tubegraph.ingest.video import Video
 from tubegraph.methods.paper import subset
-from tubegraph.methods.paper.method import PaperMethod, in_pixels, in_working_size, survey
+from tubegraph.methods.paper.describing import describe
+from tubegraph.methods.paper.method import PaperMethod
+from tubegraph.methods.paper.proposing import conclude, in_pixels, in_working_size, survey
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,12 @@ def study(method: PaperMethod, margin: float, path: Path, true: list[Tube]) -> S
         footage = Footage(Video(path))
         found = survey(footage)
         info = footage.video.info
-        record = Record(identity, info, footage.look, method.conclude(footage, found))
+        record = Record(identity, info, footage.look, conclude(footage, found, method.codebook_path))
         grown = [tube.grown(margin, info.width, info.height) for tube in in_pixels(footage, found.tubes)]
         table, top = overlaps(true, grown), subset.select(found.tubes, found.omega, 100)
         best = np.column_stack([part.max(axis=1, initial=0) for part in (table, table[:, top], table[:, top[:1]])])
-        results = record, len(grown), best, method.describe(in_working_size(footage, true), found.tracks)
+        described = describe(in_working_size(footage, true), found.tracks, np.load(method.codebook_path))
+        results = record, len(grown), best, described
     with replacing(kept) as temporary:
         temporary.write_bytes(pickle.dumps(results))
     return Study(path, true, *results)

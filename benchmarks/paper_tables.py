@@ -35,7 +35,7 @@ from tubegraph.graphstore.store import open_store
 from tubegraph.ingest.video import Video
 from tubegraph.methods.paper.matching import WEIGHT_SCALE, PaperMatcher
 from tubegraph.methods.paper.method import PaperMethod
-from tubegraph.solver.classes import solve_class
+from tubegraph.solver.classes import ClassSolver
 
 MARGINS = {"ucfsports": 0.05, "jhmdb": 0.0, "ucf24": 0.15}
 # Published figures are for UCF Sports, sub-JHMDB and THUMOS'13, in this order.
@@ -99,7 +99,8 @@ class DataSet:
         with tempfile.TemporaryDirectory() as folder, open_store(None, Path(folder), "tables", matcher.terms) as store:
             for label, members in by_class(videos).items():
                 update_classes(store, {label: {video: load(video).fingerprint for video in members}}, load, matcher)
-                for video, verdict in solve_class(store.read_class(label), load, {}, settings).items():
+                solver = ClassSolver(store.read_class(label), load, {}, settings, PaperMethod(settings, Path(folder)))
+                for video, verdict in solver.solve().verdicts.items():
                     if verdict.instances and verdict.instances[0].proposal is not None:
                         places[video] = verdict.instances[0].proposal
         return places
@@ -246,7 +247,7 @@ def main() -> None:
     parser.add_argument("--ucf24-per-class", type=int, help="use only the first N videos of each class; 4 or more")
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
-    method = PaperMethod(arguments.projects / "paper")
+    method = PaperMethod(Settings(method="paper"), arguments.projects / "paper")
     method.prepare()
 
     sets = {}

@@ -123,7 +123,7 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch("tubegraph.pipeline.graphing.matcher_for", lambda _: synthetic.Matcher()),
+        patch("tubegraph.methods.paper.method.PaperMethod.matcher", synthetic.Matcher()),
     ):
         projects = [build(Path(scratch, str(size)), size) for size in SIZES]
         with chromium() as browser:

@@ -1,10 +1,15 @@
-"""One class of the graph as plain arrays: what a store hands to the solver."""
+"""What passes between a store, the solver and a method."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-from scipy.sparse import csr_array
+from typing import TYPE_CHECKING
 
 from tubegraph.core.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -27,3 +32,34 @@ class ClassGraph:
     last_frame: Ints
     similar: csr_array
     overlaps: csr_array
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the proposals of one video are related.
+
+    Attributes:
+        track: For each, the place of the proposal that it is a stretch of; its own if it is whole.
+        kind: For each, the method's name for what it is. Scores are comparable within a kind.
+    """
+
+    track: Ints
+    kind: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Pick:
+    """An instance as a round leaves it in the graph.
+
+    Attributes:
+        rank: Its place among the video's instances of the class, from 1.
+        round: From 1; 0 if it is pinned.
+        place: That of the proposal behind it. A pinned instance may have none.
+    """
+
+    video: str
+    rank: int
+    round: int
+    place: int | None
+    first_frame: int
+    last_frame: int

@@ -1,10 +1,12 @@
-"""What a measure of similarity between proposals must offer, and the choice between them."""
+"""What a measure of similarity between proposals must offer."""
 
 from typing import Protocol
 
+import numpy as np
+
 from tubegraph.core.arrays import Floats
+from tubegraph.core.graph import Layout
 from tubegraph.core.records import Record
-from tubegraph.core.settings import Settings
 
 
 class Matcher(Protocol):
@@ -21,12 +23,7 @@ class Matcher(Protocol):
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
         """`weight` and each term, with a row for each proposal of `a`. A weight of 0 or less means no edge."""
 
-
-def matcher_for(settings: Settings) -> Matcher:
-    if settings.method == "paper":
-        from tubegraph.methods.paper.matching import PaperMatcher
-
-        return PaperMatcher()
-    from tubegraph.methods.people.matching import PeopleMatcher
-
-    return PeopleMatcher()
+    def layout(self, record: Record) -> Layout:
+        """By default, each proposal is a whole tube of its own."""
+        count = len(record.proposals.tubes)
+        return Layout(np.arange(count), ["tube"] * count)

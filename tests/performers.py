@@ -8,9 +8,10 @@ from tubegraph.core.tube import Tube
 from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.store import open_store
 from tubegraph.methods.people.matching import PeopleMatcher
+from tubegraph.methods.people.method import PeopleMethod
 from tubegraph.methods.people.proposing import propose
 from tubegraph.methods.people.tracks import FEATURES, Track
-from tubegraph.solver.classes import solve_class
+from tubegraph.solver.classes import ClassSolver
 
 STEP, STEPS, STROKE = 2, 80, 12
 INFO = VideoInfo(STEP * STEPS, 640, 480)
@@ -39,6 +40,7 @@ class Class:
     """Videos named by their place, linked in a real store."""
 
     def __init__(self, folder, records):
+        self.folder = folder
         self.records = {f"{number:02}": record for number, record in enumerate(records)}
         keys = {name: record.fingerprint for name, record in self.records.items()}
         with open_store(None, folder, "test", PeopleMatcher.terms) as store:
@@ -47,4 +49,6 @@ class Class:
 
     def solve(self, pins=None, matching=True, **settings):
         pins = {f"{number:02}": pin for number, pin in (pins or {}).items()}
-        return list(solve_class(self.graph, self.records.get, pins, Settings(**settings), matching).values())
+        method = PeopleMethod(Settings(**settings), self.folder)
+        solver = ClassSolver(self.graph, self.records.get, pins, method.settings, method, matching)
+        return list(solver.solve().verdicts.values())

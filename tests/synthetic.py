@@ -7,6 +7,9 @@ import numpy as np
 
 from tubegraph.core.records import Proposals, Record, VideoInfo
 from tubegraph.core.tube import Tube
+from tubegraph.graphstore import matching
+from tubegraph.solver.parameters import Balance
+from tubegraph.solver.plain import PlainModel
 
 FRAMES, WIDTH, HEIGHT = 96, 320, 240
 LENGTHS = (12, 24, 48, 96)
@@ -53,7 +56,7 @@ def keys(records):
 
 
 @dataclass(frozen=True)
-class Matcher:
+class Matcher(matching.Matcher):
     """Like the matcher of people: weights are in 0..1, and only tubes of like duration have one."""
 
     key: str = "synthetic"
@@ -63,3 +66,13 @@ class Matcher:
         motion = a.proposals.descriptors["motion"] @ b.proposals.descriptors["motion"].T
         alike = np.equal.outer([len(tube) for tube in a.proposals.tubes], [len(tube) for tube in b.proposals.tubes])
         return {"weight": alike * ((1 + motion) / 2) ** 2, "motion": motion}
+
+
+class Method:
+    """What the solver needs of a method."""
+
+    matcher = Matcher()
+    balance = Balance(own=0.3, kin=0.1)
+
+    def model(self, candidates, guides, settings):
+        return PlainModel(candidates, guides)

@@ -8,8 +8,8 @@ from pathlib import Path
 from tubegraph.core.batches import batches
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.keys import key_of
-from tubegraph.graphstore.matching import matcher_for
 from tubegraph.graphstore.store import GraphStore, open_store
+from tubegraph.methods.registry import method_for
 from tubegraph.pipeline.run import Run
 from tubegraph.storage.catalog import ClassState, open_catalog
 from tubegraph.storage.manifest import Manifest
@@ -23,7 +23,9 @@ _log = logging.getLogger(__name__)
 
 
 def writing(run: Run) -> GraphStore:
-    return open_store(run.settings.graph, run.folder, run.manifest.id, matcher_for(run.settings).terms)
+    return open_store(
+        run.settings.graph, run.folder, run.manifest.id, method_for(run.settings, run.folder).matcher.terms
+    )
 
 
 @contextmanager
@@ -58,7 +60,7 @@ def link(run: Run, afresh: bool = False) -> None:
     from tubegraph.graphstore.linking import update_classes
 
     run.catalog.set_states(dict.fromkeys(due, ClassState()))
-    matcher = matcher_for(run.settings)
+    matcher = method_for(run.settings, run.folder).matcher
     before, total = 0, sum(len(members.get(label, ())) for label in due)
     with run.progress("Linking look-alikes") as advance:
         for batch in batches(due, lambda label: len(members.get(label, ())), LINKED_TOGETHER):
@@ -80,7 +82,11 @@ def link(run: Run, afresh: bool = False) -> None:
 def _settle(run: Run, afresh: bool) -> None:
     """Start from an empty graph if the store or the matcher has changed, and leave none behind in the old store."""
     address = run.settings.graph
-    wanted = {"address": address, "owner": address and run.manifest.id, "matcher": matcher_for(run.settings).key}
+    wanted = {
+        "address": address,
+        "owner": address and run.manifest.id,
+        "matcher": method_for(run.settings, run.folder).matcher.key,
+    }
     built = run.catalog.note(BUILT)
     if built == wanted and not afresh:
         return

@@ -10,7 +10,8 @@ from tubegraph.core.keys import key_of
 from tubegraph.core.records import VideoInfo
 from tubegraph.ingest import hdf5
 from tubegraph.ingest.sources import Source
-from tubegraph.methods.interface import Method, method_for
+from tubegraph.methods.interface import Method
+from tubegraph.methods.registry import method_for
 from tubegraph.pipeline.extraction import Failure, decode
 from tubegraph.pipeline.registering import identify
 from tubegraph.pipeline.run import Run

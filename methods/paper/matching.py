@@ -7,6 +7,7 @@ from numba import njit
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.records import Record
+from tubegraph.graphstore.matching import Matcher
 
 _DESCRIPTORS = ("traj", "hog", "hof", "mbh")
 
@@ -19,7 +20,7 @@ WEIGHT_SCALE = 0.025
 DTW_BAND = 0.1
 
 
-class PaperMatcher:
+class PaperMatcher(Matcher):
     """Weighs an edge by Θ + Γ + Π, times the η of both its tubes."""
 
     key = "paper-3"

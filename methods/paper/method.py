@@ -1,104 +1,65 @@
-"""The method of Sultani and Shah, from a video to its scored and described proposals."""
+"""The method of Sultani and Shah. As the registry's entry to it, this imports the heavy parts on first use."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
+from tubegraph.core.keys import key_of
+from tubegraph.core.settings import Settings
+from tubegraph.solver.parameters import PLAIN, Balance
 
-from tubegraph.core.arrays import Floats
-from tubegraph.core.records import Proposals
-from tubegraph.core.tube import Tube
-from tubegraph.ingest.footage import Footage
-from tubegraph.methods.paper import codebook, subset
-from tubegraph.methods.paper.apt import propose_tubes
-from tubegraph.methods.paper.describing import describe
-from tubegraph.methods.paper.foreground import omega, prominence
-from tubegraph.methods.paper.shots import shots, working_size
-from tubegraph.methods.paper.tracks import Tracks
+if TYPE_CHECKING:
+    from tubegraph.core.records import Proposals
+    from tubegraph.core.tube import Tube
+    from tubegraph.graphstore.matching import Matcher
+    from tubegraph.ingest.footage import Footage
+    from tubegraph.solver.candidates import Candidates
+    from tubegraph.solver.guides import Guides
+    from tubegraph.solver.model import ClassModel
 
-KEPT = 50
-_VERSION = 1
-_MOST_TRACKS = 100_000
-_MOST_CARRIED = 2000  # Candidates that are carried from shot to shot without selecting among them.
-
-
-@dataclass(frozen=True)
-class Survey:
-    """A video's candidates before the final selection, in pixels of the working size."""
-
-    tubes: Sequence[Tube]
-    omega: Floats
-    tracks: Tracks
+VERSION = 1
+ALPHA = 0.07  # the paper's weight of a proposal's own score
 
 
 @dataclass(frozen=True)
 class PaperMethod:
     """Proposes tubes around any moving thing. The codebook is kept in the project's `folder`."""
 
+    settings: Settings
     folder: Path
+
+    trims = False
+    balance = Balance(own=ALPHA / 2)
+    model_key = key_of(asdict(PLAIN))
 
     @property
     def key(self) -> str:
-        return f"paper-{_VERSION}"
+        return f"paper-{VERSION}"
 
     @property
     def codebook_path(self) -> Path:
-        return self.folder / f"codebook-{_VERSION}.npy"
+        return self.folder / f"codebook-{VERSION}.npy"
+
+    @property
+    def matcher(self) -> Matcher:
+        from tubegraph.methods.paper.matching import PaperMatcher
+
+        return PaperMatcher()
 
     def prepare(self) -> None:
+        from tubegraph.methods.paper import codebook
+
         codebook.ensure(self.codebook_path)
 
     def propose(self, footage: Footage, given: Sequence[Tube] | None = None) -> Proposals:
-        return self.conclude(footage, survey(footage, given), given)
+        from tubegraph.methods.paper.proposing import conclude, survey
 
-    def conclude(self, footage: Footage, found: Survey, given: Sequence[Tube] | None = None) -> Proposals:
-        """Select and describe the best of what was found. `given` tubes come out as they went in."""
-        kept = subset.select(found.tubes, found.omega, KEPT)
-        tubes = [found.tubes[place] for place in kept]
-        scores = found.omega[kept] / found.omega[kept].max(initial=1e-12)
-        descriptors = self.describe(tubes, found.tracks)
-        tubes = in_pixels(footage, tubes) if given is None else [given[place] for place in kept]
-        return Proposals(tubes, scores, descriptors)
+        return conclude(footage, survey(footage, given), self.codebook_path, given)
 
-    def describe(self, tubes: Sequence[Tube], tracks: Tracks) -> dict[str, Floats]:
-        return describe(tubes, tracks, np.load(self.codebook_path))
+    def model(self, candidates: Candidates, guides: Guides, settings: Settings) -> ClassModel:
+        from tubegraph.solver.plain import PlainModel
 
-
-def survey(footage: Footage, given: Sequence[Tube] | None = None) -> Survey:
-    """Find and score the candidates of each shot, or score the `given` ones."""
-    size = working_size(footage)
-    tubes = in_working_size(footage, given or [])
-    scores: Floats = np.zeros(len(tubes))
-    tracks, stride = Tracks.join([]), 1
-    for shot in shots(footage):
-        if given is None:
-            if len(tubes) > _MOST_CARRIED:
-                kept = subset.select(tubes, scores, _MOST_CARRIED // 10)
-                tubes, scores = [tubes[place] for place in kept], scores[kept]
-            under_tracks = prominence(shot.tracks, shot.foreground, shot.frames.start)
-            fresh = propose_tubes(shot.tracks, under_tracks, shot.frames, *size)
-            tubes, scores = tubes + fresh, np.append(scores, omega(fresh, shot.foreground, shot.frames.start))
-        else:
-            scores = scores + omega(tubes, shot.foreground, shot.frames.start)
-        # A long video keeps an even sample of its tracks, which is enough to describe tubes.
-        while len(tracks) + len(shot.tracks[::stride]) > _MOST_TRACKS:
-            tracks, stride = tracks[::2], 2 * stride
-        tracks = Tracks.join([tracks, shot.tracks[::stride]])
-        del shot  # or its tracks would stay in memory while the next shot is read
-    return Survey(tubes, scores, tracks)
-
-
-def in_pixels(footage: Footage, tubes: Sequence[Tube]) -> list[Tube]:
-    """Tubes of the working size, in pixels of the video."""
-    corner = np.tile(working_size(footage), 2)
-    return _mapped(tubes, lambda boxes: footage.to_pixels(boxes / corner))
-
-
-def in_working_size(footage: Footage, tubes: Sequence[Tube]) -> list[Tube]:
-    corner = np.tile(working_size(footage), 2)
-    return _mapped(tubes, lambda boxes: footage.to_unit(boxes) * corner)
-
-
-def _mapped(tubes: Sequence[Tube], convert: Callable[[Floats], Floats]) -> list[Tube]:
-    return [Tube(tube.frames, convert(tube.boxes)) for tube in tubes]
+        return PlainModel(candidates, guides)

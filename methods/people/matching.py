@@ -3,6 +3,7 @@
 import numpy as np
 
 from tubegraph.core.arrays import Floats, unit
+from tubegraph.core.graph import Layout
 from tubegraph.core.records import Record
 from tubegraph.methods.people.timelines import Timelines
 
@@ -15,9 +16,12 @@ class PeopleMatcher:
     key = "people 2"
     terms = ("motion", "appearance", "scene")
 
+    def layout(self, record: Record) -> Layout:
+        timelines = Timelines.of(record.proposals)
+        return Layout(timelines.track, np.where(timelines.middle < 0, "track", "window").tolist())
+
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
         mine, theirs = Timelines.of(a.proposals), Timelines.of(b.proposals)
-        assert mine is not None and theirs is not None
         pairs = np.ix_(mine.track, theirs.track)
         whole = np.outer(mine.middle < 0, theirs.middle < 0)
         motion = np.where(whole, (mine.manner @ theirs.manner.T)[pairs], mine.windows() @ theirs.windows().T)

@@ -1,4 +1,4 @@
-"""The descriptors of the `people` method, which ingest writes and the matcher and solver read.
+"""The descriptors of the `people` method, which ingest writes and the matcher and the model of a class read.
 
 A track follows one person. Its timeline has a row for each step, which is about a fifteenth of a second.
 The first proposals of a video are its whole tracks; the others are windows on them.
@@ -50,10 +50,7 @@ class Timelines:
     energy: Floats
 
     @classmethod
-    def of(cls, proposals: Proposals) -> Timelines | None:
-        """None for the proposals of another method."""
-        if "poses" not in proposals.descriptors:
-            return None
+    def of(cls, proposals: Proposals) -> Timelines:
         return cls(*(proposals.descriptors[field.name] for field in fields(cls)))  # type: ignore[arg-type]
 
     def rows(self, track: int) -> slice:

@@ -17,7 +17,7 @@ from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.settings import Settings
 from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.network import to_networkx
-from tubegraph.solver.classes import solve_class
+from tubegraph.solver.classes import ClassSolver
 
 EMPTY = {"classes": 0, "videos": 0, "proposals": 0, "edges": 0}
 
@@ -219,7 +219,7 @@ def test_any_history_gives_the_same_graph_and_annotations(address, tmp_path, sta
                 link(store, records, budget=TIGHT)
         with opened(address, folder) as store:
             graph = store.read_class("Act")
-            verdicts = solve_class(graph, records.__getitem__, {}, Settings())
+            verdicts = ClassSolver(graph, records.__getitem__, {}, Settings(), synthetic.Method()).solve()
             return contents(graph), verdicts, store.counts(), queries.run(store, "near-duplicates", {})
 
     assert outcome(address, states) == outcome(None, states[-1:])

@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 from clips import figure_boxes, moving_figure, write_clip
 
+from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.video import Video
-from tubegraph.methods.paper import method, shots
+from tubegraph.methods.paper import proposing, shots
+from tubegraph.methods.paper.method import PaperMethod
 
 TRUE = Tube(np.arange(20), figure_boxes(20))
 
 
 @pytest.fixture(scope="module")
 def paper(tmp_path_factory):
-    prepared = method.PaperMethod(tmp_path_factory.mktemp("project"))
+    prepared = PaperMethod(Settings(), tmp_path_factory.mktemp("project"))
     prepared.prepare()
     return prepared
 
@@ -26,7 +28,7 @@ def propose(paper, tmp_path):
 
 def test_the_figure_is_found_and_found_again(propose):
     first, second = propose(moving_figure()), propose(moving_figure())
-    assert len(first.tubes) == method.KEPT and first.tubes[0].overlap(TRUE) > 0.4
+    assert len(first.tubes) == proposing.KEPT and first.tubes[0].overlap(TRUE) > 0.4
     assert first.scores[0] == 1 and (np.diff(first.scores) <= 0).all()
     assert first.tubes == second.tubes
     assert all(np.array_equal(values, second.descriptors[name]) for name, values in first.descriptors.items())
@@ -60,9 +62,9 @@ def test_no_tube_crosses_a_cut(propose):
 
 def test_a_long_shot_is_taken_in_pieces_with_bounded_state(monkeypatch, tmp_path):
     monkeypatch.setattr(shots, "LONGEST_SHOT", 10)
-    monkeypatch.setattr(method, "_MOST_TRACKS", 300)
-    monkeypatch.setattr(method, "_MOST_CARRIED", 100)
-    found = method.survey(Footage(Video(write_clip(tmp_path / "a.mp4", moving_figure(30)))))
+    monkeypatch.setattr(proposing, "_MOST_TRACKS", 300)
+    monkeypatch.setattr(proposing, "_MOST_CARRIED", 100)
+    found = proposing.survey(Footage(Video(write_clip(tmp_path / "a.mp4", moving_figure(30)))))
     assert {(tube.first // 10, tube.last // 10) for tube in found.tubes} == {(0, 0), (1, 1), (2, 2)}
     assert sum(tube.first < 20 for tube in found.tubes) == 10
     assert len(found.tracks) <= 300 and set(found.tracks.first // 10) == {0, 1, 2}
@@ -78,7 +80,7 @@ def test_given_tubes_are_scored_and_come_out_unchanged(propose):
 
 
 def test_every_project_learns_the_same_codebook_and_keeps_its_own(paper, tmp_path):
-    other = method.PaperMethod(tmp_path)
+    other = PaperMethod(Settings(), tmp_path)
     other.prepare()
     assert other.codebook_path.read_bytes() == paper.codebook_path.read_bytes()
     np.save(other.codebook_path, np.zeros(1))

@@ -1,5 +1,6 @@
 """When the action happens: whether it is brief, and if so where it lies around the windows of the clique."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import softmax
 
 from tubegraph.core.arrays import Floats, Ints, unit
 from tubegraph.methods.people.timelines import WINDOW, Timelines
-from tubegraph.solver.field import Field
+from tubegraph.solver.candidates import Candidates
 
 FEWEST_VIDEOS = 6  # with fewer, some windows agree by chance
 SHORTEST_TRACKS = 2.5  # windows: shorter clips are taken to be cut to the action already
@@ -57,15 +58,15 @@ class Signs:
 class Alignment:
     """The videos of a class, laid over each other at the windows of a clique."""
 
-    def __init__(self, field: Field, choice: Ints) -> None:
-        self._field = field
-        self._windows = [int(node) for node in choice if node >= 0 and not field.whole[node]]
-        described = {field.video[node]: self._described(node, np.zeros(1, int))[0] for node in self._windows}
+    def __init__(self, candidates: Candidates, timelines: Sequence[Timelines], choice: Ints) -> None:
+        self._candidates, self.timelines = candidates, timelines
+        self._windows = [int(node) for node in choice if node >= 0 and not candidates.whole[node]]
+        described = {candidates.video[node]: self._described(node, np.zeros(1, int))[0] for node in self._windows}
         stacked = np.zeros((len(choice), max(map(len, described.values()), default=0)), np.float32)
         for video, phases in described.items():
             stacked[video] = phases
         # Each video is held against the others' windows, never its own.
-        self._templates: Floats = unit(field.votes @ stacked)
+        self._templates: Floats = unit(candidates.votes @ stacked)
 
     def signs(self) -> Signs:
         rows, fits = [], []
@@ -93,7 +94,7 @@ class Alignment:
         timelines, _, middle = self._locate(node)
         lags = np.arange(-3, 4)
         step = middle + softmax(SHARPNESS * self._fit(node, lags)) @ lags
-        return float(self._field.graph.first_frame[self._field.track(node)] + step * timelines.step)
+        return float(self._candidates.graph.first_frame[self._candidates.track[node]] + step * timelines.step)
 
     def extent(self) -> tuple[float, float]:
         """The steps from a `moment` to the action's start and to its end: where the videos still move alike."""
@@ -116,8 +117,7 @@ class Alignment:
         return float(middle_lag - half), float(middle_lag + half)
 
     def _locate(self, node: int) -> tuple[Timelines, int, int]:
-        timelines, place = self._field.timelines[self._field.video[node]], self._field.place(node)
-        assert timelines is not None
+        timelines, place = self.timelines[self._candidates.video[node]], self._candidates.place(node)
         return timelines, int(timelines.track[place]), int(timelines.middle[place])
 
     def _described(self, node: int, lags: Ints) -> Floats:
@@ -125,5 +125,5 @@ class Alignment:
         return timelines.phases(track, middle + lags)
 
     def _fit(self, node: int, lags: Ints) -> Floats:
-        template = self._templates[self._field.video[node]]
+        template = self._templates[self._candidates.video[node]]
         return self._described(node, lags) @ template if template.any() else np.zeros(len(lags))

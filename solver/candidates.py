@@ -1,58 +1,50 @@
 """A class as the solver sees it: the graph, the records behind it, and how much each video's vote counts."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from tubegraph.core.arrays import Flags, Floats, Ints
-from tubegraph.core.graph import ClassGraph
+from tubegraph.core.graph import ClassGraph, Layout
 from tubegraph.core.looks import SAME
 from tubegraph.core.records import Record
 from tubegraph.core.tube import Tube
-from tubegraph.methods.people.timelines import Timelines
 from tubegraph.solver.gmcp.problem import NONE, Problem
 from tubegraph.solver.gmcp.search import best_clique
-
-PINNED = 2.0  # a pinned video's vote, in ordinary votes
-DOUBTED = 0.001  # enough to follow the clique, but not to move it
+from tubegraph.solver.parameters import Balance, SolverParameters
 
 
-@dataclass(frozen=True)
-class Balance:
-    """How a method weighs its evidence.
-
-    Attributes:
-        own: A node's score against its mean edge; α/2 in the paper's objective.
-        kin: The vote of a cut of the same footage, which agrees on the background too.
-    """
-
-    own: float
-    kin: float
-
-
-class Field:
-    """Videos are numbered as in the graph.
+class Candidates:
+    """The proposals of a class, as nodes, and the search for cliques among them. All is numbered as in the graph.
 
     Attributes:
         video: For each node, its video.
-        whole: For each node, whether it is not a window on a track.
+        track: For each node, the node of the whole track that it lies on.
+        whole: For each node, whether it is such a track.
+        kind: For each node, the method's name for what it is.
         own: For each node, its score over the best of its kind in its video.
         votes: For each two videos, what their edges count; none where they were not compared.
     """
 
-    def __init__(self, graph: ClassGraph, records: Sequence[Record], balance: Balance, matching: bool) -> None:
-        self.graph, self.records, self.balance = graph, records, balance
-        self.timelines = [Timelines.of(record.proposals) for record in records]
+    def __init__(
+        self,
+        graph: ClassGraph,
+        records: Sequence[Record],
+        layouts: Sequence[Layout],
+        balance: Balance,
+        matching: bool,
+        parameters: SolverParameters,
+    ) -> None:
+        self.graph, self.records, self.balance, self.parameters = graph, records, balance, parameters
         count, nodes = len(records), len(graph.score)
         self.video = np.repeat(np.arange(count), np.diff(graph.starts))
-        self.whole = np.ones(nodes, bool)
-        for video, timelines in enumerate(self.timelines):
-            if timelines:
-                self.whole[self.nodes(video)] = timelines.middle < 0
-        kinds = 2 * self.video + self.whole
-        best = np.full(2 * count, 1e-9)
+        self.track = graph.starts[self.video] + np.hstack([layout.track for layout in layouts])
+        self.whole = self.track == np.arange(nodes)
+        self.kind = np.array([kind for layout in layouts for kind in layout.kind], str)
+        names, numbers = np.unique(self.kind, return_inverse=True)
+        kinds = len(names) * self.video + numbers
+        best = np.full(len(names) * count, 1e-9)
         np.maximum.at(best, kinds, graph.score)
         self.own = graph.score / best[kinds]
 
@@ -66,10 +58,10 @@ class Field:
 
     def weigh(self, pinned: Collection[int] = (), doubted: Collection[int] = ()) -> None:
         """Give the `pinned` videos a heavy vote, and the `doubted` ones next to none."""
-        voice = np.ones(len(self.records))
-        voice[list(pinned)], voice[list(doubted)] = PINNED, DOUBTED
+        voice, faint = np.ones(len(self.records)), self.parameters.doubted_vote
+        voice[list(pinned)], voice[list(doubted)] = self.parameters.pinned_vote, faint
         ends = voice[self._links[0]], voice[self._links[1]]
-        votes = self._kinship * np.where(np.minimum(*ends) < 1, DOUBTED, np.maximum(*ends))
+        votes = self._kinship * np.where(np.minimum(*ends) < 1, faint, np.maximum(*ends))
         self.votes = csr_array((votes, self._links), shape=(len(voice), len(voice)))
         self._total = self.votes.sum(1)
         weights = self._edges.data * votes[self._link_of_edge]
@@ -78,6 +70,10 @@ class Field:
     def nodes(self, video: int) -> slice:
         return slice(*self.graph.starts[video : video + 2])
 
+    def beside(self, node: int) -> slice:
+        """The nodes of a node's video."""
+        return self.nodes(self.video[node])
+
     def place(self, node: int) -> int:
         """The node's place among its video's proposals."""
         return int(node - self.graph.starts[self.video[node]])
@@ -85,14 +81,14 @@ class Field:
     def tube(self, node: int) -> Tube:
         return self.records[self.video[node]].proposals.tubes[self.place(node)]
 
-    def track(self, node: int) -> int:
-        """The node of the whole track that this one lies on."""
-        timelines = self.timelines[self.video[node]]
-        return int(node - self.place(node) + timelines.track[self.place(node)]) if timelines else node
+    def clique(self, allowed: Flags, fixed: Ints | None = None, bonus: Floats | float = 0.0) -> Ints:
+        """The best allowed node of each video, given that the `fixed` nodes are in the clique as well.
 
-    def clique(self, allowed: Flags, fixed: Ints | None = None) -> Ints:
-        """The best allowed node of each video, given that the `fixed` nodes are in the clique as well."""
-        unary = self.balance.own * np.where(self._total > 0, self._total, 1)[self.video] * self.own
+        Args:
+            bonus: More evidence for each node, on the scale of its mean edge.
+        """
+        votes = np.where(self._total > 0, self._total, 1)[self.video]
+        unary = self.balance.own * votes * self.own + votes * bonus
         if fixed is not None:
             unary = unary + self._pull(fixed)
         return best_clique(Problem(self.graph.starts, unary, self._weights, allowed))

@@ -1,0 +1,80 @@
+"""From a video to its scored and described proposals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tubegraph.core.arrays import Floats
+from tubegraph.core.records import Proposals
+from tubegraph.core.tube import Tube
+from tubegraph.ingest.footage import Footage
+from tubegraph.methods.paper import subset
+from tubegraph.methods.paper.apt import propose_tubes
+from tubegraph.methods.paper.describing import describe
+from tubegraph.methods.paper.foreground import omega, prominence
+from tubegraph.methods.paper.shots import shots, working_size
+from tubegraph.methods.paper.tracks import Tracks
+
+KEPT = 50
+_MOST_TRACKS = 100_000
+_MOST_CARRIED = 2000  # Candidates that are carried from shot to shot without selecting among them.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A video's candidates before the final selection, in pixels of the working size."""
+
+    tubes: Sequence[Tube]
+    omega: Floats
+    tracks: Tracks
+
+
+def conclude(footage: Footage, found: Survey, codebook: Path, given: Sequence[Tube] | None = None) -> Proposals:
+    """Select and describe the best of what was found. `given` tubes come out as they went in."""
+    kept = subset.select(found.tubes, found.omega, KEPT)
+    tubes = [found.tubes[place] for place in kept]
+    scores = found.omega[kept] / found.omega[kept].max(initial=1e-12)
+    descriptors = describe(tubes, found.tracks, np.load(codebook))
+    tubes = in_pixels(footage, tubes) if given is None else [given[place] for place in kept]
+    return Proposals(tubes, scores, descriptors)
+
+
+def survey(footage: Footage, given: Sequence[Tube] | None = None) -> Survey:
+    """Find and score the candidates of each shot, or score the `given` ones."""
+    size = working_size(footage)
+    tubes = in_working_size(footage, given or [])
+    scores: Floats = np.zeros(len(tubes))
+    tracks, stride = Tracks.join([]), 1
+    for shot in shots(footage):
+        if given is None:
+            if len(tubes) > _MOST_CARRIED:
+                kept = subset.select(tubes, scores, _MOST_CARRIED // 10)
+                tubes, scores = [tubes[place] for place in kept], scores[kept]
+            under_tracks = prominence(shot.tracks, shot.foreground, shot.frames.start)
+            fresh = propose_tubes(shot.tracks, under_tracks, shot.frames, *size)
+            tubes, scores = tubes + fresh, np.append(scores, omega(fresh, shot.foreground, shot.frames.start))
+        else:
+            scores = scores + omega(tubes, shot.foreground, shot.frames.start)
+        # A long video keeps an even sample of its tracks, which is enough to describe tubes.
+        while len(tracks) + len(shot.tracks[::stride]) > _MOST_TRACKS:
+            tracks, stride = tracks[::2], 2 * stride
+        tracks = Tracks.join([tracks, shot.tracks[::stride]])
+        del shot  # or its tracks would stay in memory while the next shot is read
+    return Survey(tubes, scores, tracks)
+
+
+def in_pixels(footage: Footage, tubes: Sequence[Tube]) -> list[Tube]:
+    """Tubes of the working size, in pixels of the video."""
+    corner = np.tile(working_size(footage), 2)
+    return _mapped(tubes, lambda boxes: footage.to_pixels(boxes / corner))
+
+
+def in_working_size(footage: Footage, tubes: Sequence[Tube]) -> list[Tube]:
+    corner = np.tile(working_size(footage), 2)
+    return _mapped(tubes, lambda boxes: footage.to_unit(boxes) * corner)
+
+
+def _mapped(tubes: Sequence[Tube], convert: Callable[[Floats], Floats]) -> list[Tube]:
+    return [Tube(tube.frames, convert(tube.boxes)) for tube in tubes]
