@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tubegraph.core.corrections import Correction
+from tubegraph.core.pins import Pin
 from tubegraph.storage.catalog import CATALOG
 from tubegraph.storage.manifest import PINS
-from tubegraph.storage.pins import read_corrections, replace_pin
+from tubegraph.storage.pins import read_pins, replace_pin
 
 if TYPE_CHECKING:
     from tubegraph.project import Project
@@ -49,8 +49,8 @@ def open_desk(project: Project) -> Desk:
 class _ProjectFiles:
     folder: Path
 
-    def corrections(self) -> dict[str, list[Correction]]:
-        return read_corrections(self.folder)
+    def corrections(self) -> dict[str, Pin]:
+        return read_pins(self.folder)
 
     def replace_pin(self, video: str, entry: object | None, revision: str) -> None:
         replace_pin(self.folder, video, entry, revision)

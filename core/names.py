@@ -1,23 +1,34 @@
 """Users' text as names of classes and of files."""
 
 import hashlib
+import json
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+
+from pathvalidate import sanitize_filename
 
 from tubegraph.core.errors import UsageError
 
 LONGEST_BYTES = 150  # of the 255 that file systems allow; the rest is for suffixes
 
-# Separators, what Windows forbids, what a shell expands inside quotes, and a start that hides a file or reads
-# as an option or a spreadsheet formula.
-_HARMFUL = re.compile(r"""[/\\:*?"<>|'`$]|^[-.=+@~ ]|[. ]$""")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+# Valid in a file name, yet harmful: what a shell expands inside quotes, and a start that hides a file or reads as
+# an option or a spreadsheet formula.
+_HARMFUL = re.compile(r"['`$]|^[-.=+@~ ]|[. ]$")
 
 
 def composed(text: str) -> str:
     """The one spelling of text that macOS and other systems store differently."""
     return unicodedata.normalize("NFC", text)
+
+
+def quoted(value: object) -> str:
+    """A value of a user's file for a message: on one line, and short."""
+    text = ""
+    for part in json.JSONEncoder(ensure_ascii=False, skipkeys=True, default=str).iterencode(value):
+        if len(text := text + part) > 60:
+            return f"{text[:60]}…"
+    return text
 
 
 def known_classes(typed: Iterable[str], classes: Collection[str]) -> list[str]:
@@ -47,6 +58,4 @@ def safe_names(names: Iterable[str]) -> dict[str, str]:
 
 def _harmless(name: str) -> str:
     printable = "".join(letter if letter.isprintable() else "_" for letter in composed(name))
-    short = printable.encode()[:LONGEST_BYTES].decode(errors="ignore")
-    plain = _HARMFUL.sub("_", short)
-    return f"_{plain}" if not plain or _WINDOWS_DEVICE.match(plain) else plain
+    return sanitize_filename(_HARMFUL.sub("_", printable), "_", max_len=LONGEST_BYTES, fs_encoding="utf-8") or "_"

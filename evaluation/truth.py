@@ -1,15 +1,12 @@
 """Files of true tubes in Tubegraph's own two shapes: truth.json, and annotations.json."""
 
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from tubegraph.core import geometry
 from tubegraph.core.errors import UsageError
-from tubegraph.core.names import composed
-from tubegraph.core.pinfile import read_entries
+from tubegraph.core.names import composed, quoted
+from tubegraph.core.pinfile import naming, read_entries
 from tubegraph.core.tube import Tube
+from tubegraph.core.tube_checks import ROW, checked_tube
 
 
 def read_truth(path: Path) -> dict[str, list[Tube]]:
@@ -21,25 +18,21 @@ def read_labelled_truth(path: Path) -> dict[str, list[tuple[str | None, Tube]]]:
     """The same, with each tube's class where the file names it."""
     truth = {}
     for video, entry in read_entries(path).items():
-        try:
-            tubes = [_labelled(tube) for tube in entry["tubes"]]
-        except (KeyError, TypeError, ValueError) as error:
-            raise UsageError(
-                f'{path}: {video} needs "tubes", each a list of [frame, x1, y1, x2, y2] with x1 ≤ x2, '
-                "y1 ≤ y2 and no frame twice."
-            ) from error
-        truth[composed(video)] = tubes
+        with naming(f"{path}: {video}"):
+            tubes = entry.get("tubes") if isinstance(entry, dict) else None
+            if not isinstance(tubes, list):
+                raise UsageError(f'it needs "tubes", each a list of {ROW}')
+            if composed(video) in truth:
+                raise UsageError("it stands twice; keep one")
+            truth[composed(video)] = [_labelled(tube) for tube in tubes]
     return truth
 
 
-def _labelled(entry: Any) -> tuple[str | None, Tube]:
-    label, rows = (entry.get("label"), entry["boxes"]) if isinstance(entry, dict) else (None, entry)
-    table = np.array(rows, dtype=np.float64)
-    if table.ndim != 2 or table.shape[1] < 5 or not np.isfinite(table).all():
-        raise ValueError("not a table of boxes")
-    tube = Tube.from_rows(table)
-    if (geometry.extent(tube.boxes) < 0).any() or (table[:, 0] % 1).any() or tube.first < 0:
-        raise ValueError("not corners on whole frames")
-    if not np.diff(tube.frames).all():
-        raise ValueError("a frame twice")
-    return label, tube
+def _labelled(tube: object) -> tuple[str | None, Tube]:
+    label, rows = (tube.get("label"), tube.get("boxes")) if isinstance(tube, dict) else (None, tube)
+    if not isinstance(label, str | None):
+        raise UsageError(f'"label" must be text in quotes, not {quoted(label)}')
+    # Further columns, such as a score, say nothing here.
+    if isinstance(rows, list):
+        rows = [row[:5] if isinstance(row, list) and len(row) > 5 else row for row in rows]
+    return label and composed(label), checked_tube(rows)

@@ -9,9 +9,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from tubegraph.core.corrections import Correction, revision_of
 from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.keys import key_of
+from tubegraph.core.pins import Pin, revision_of
 from tubegraph.core.results import Instance
 from tubegraph.core.tube import Tube
 from tubegraph.graphstore.rows import proposal_id
@@ -55,7 +55,7 @@ class Desk:
         return self._snapshot_at(self._files.results_stamp())
 
     @property
-    def _pins(self) -> Mapping[str, Sequence[Correction]]:
+    def _pins(self) -> Mapping[str, Pin]:
         return self._pins_at(self._files.pins_stamp(), self._files.results_stamp())
 
     def classes(self) -> Json:
@@ -168,21 +168,21 @@ class Desk:
         if corrections is None:
             return [(instance, ()) for instance in solved]
         shown: list[tuple[Instance, Sequence[int]]] = []
-        for correction in corrections:
-            if tube := correction.pinned().tube:
+        for correction in corrections.tubes:
+            if tube := correction.tube:
                 placed = correction.keyframes.frames.tolist() if correction.keyframes else correction.placed
                 shown.append((Instance(correction.label or now.labels[video][0], tube, 1.0, pinned=True), placed))
         # A person or a span alone is a hint, whose tube comes from the solver.
         given = [instance.tube for instance, _ in shown]
         hinted = [(instance, ()) for instance in solved if instance.tube not in given]
-        return shown + hinted[: len(corrections) - len(shown)]
+        return shown + hinted[: len(corrections.tubes) - len(shown)]
 
     def _tubes(self, video: str) -> list[Tube]:
         return [instance.tube for instance, _ in self._instances(video)]
 
     def _pin_state(self, video: str) -> Json:
         corrections = self._pins.get(video)
-        pin = None if corrections is None else {"tubes": [correction.to_json() for correction in corrections]}
+        pin = None if corrections is None else corrections.to_json()
         return {"pin": pin, "revision": revision_of(corrections), "card": self._card(video)}
 
     def _card(self, video: str) -> Json:
@@ -196,7 +196,7 @@ class Desk:
             "confidence": max((instance.confidence for instance in instances if not instance.pinned), default=None),
             "flagged": any(verdict.flagged for verdict in self._now.verdicts_on(video)),
             "reviewed": corrections is not None,
-            "rejected": corrections == [],
+            "rejected": corrections is not None and not corrections.tubes,
             "change": change and change.amount,
             "version": key_of([instance.tube.rows() for instance in instances]),
         }

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Protocol
 
-from tubegraph.core.corrections import Correction
+from tubegraph.core.pins import Pin
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.results import Verdict
 from tubegraph.ingest.video import Video
@@ -37,7 +37,7 @@ class Project(Protocol):
 class Files(Protocol):
     """The project's pins, and cheap signs that another command has been at work."""
 
-    def corrections(self) -> Mapping[str, Sequence[Correction]]: ...
+    def corrections(self) -> Mapping[str, Pin]: ...
 
     def replace_pin(self, video: str, entry: object | None, revision: str) -> None:
         """Pin, or unpin with None. Fails if the present pin is not that of `revision`."""

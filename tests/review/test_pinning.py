@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from projects import command
 
-from tubegraph.core.corrections import parse_video, revision_of
 from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.pinfile import read_entries, write_entries
-from tubegraph.core.pins import Pin, PinnedTube
+from tubegraph.core.pins import Pin, PinnedTube, revision_of
 from tubegraph.core.tube import Tube
 from tubegraph.exchange.options import ExportOptions
 from tubegraph.storage.pins import replace_pin
@@ -60,7 +59,9 @@ def add_again(project):
 )
 def test_each_kind_of_correction_is_understood_and_stored_without_doubt(project, given, meant):
     assert pin(project, {A: [given], B: []}) == [A, B]
-    assert project.pins() == {A: Pin((meant,)), B: Pin(())}
+    [stored], rejection = (project.pins()[video].tubes for video in (A, B))
+    assert (stored.tube, stored.person, stored.label, rejection) == (meant.tube, meant.person, None, ())
+    assert stored.tube or stored.span == meant.span
     stored = (project.folder / "pins.json").read_text()
     assert '"boxes"' not in stored
     project.pin(shutil.copy(project.folder / "pins.json", project.folder / "again.json"))
@@ -73,7 +74,7 @@ def test_keyframes_are_interpolated(project):
 
 
 def test_one_box_is_the_whole_tube_of_a_video_of_one_frame():
-    assert parse_video({"tubes": [rows(0)]}, single_frame=True)[0].pinned() == PinnedTube(tube(0))
+    assert Pin.from_json({"tubes": [rows(0)]}, single_frame=True).tubes == (PinnedTube(tube(0)),)
 
 
 @pytest.mark.parametrize(
@@ -98,6 +99,13 @@ def test_one_box_is_the_whole_tube_of_a_video_of_one_frame():
         ({"exact": rows(3), "keyframes": rows(3)}, "keep one"),
         ({"span": [2, 9], "label": "Wave"}, "class is Walk"),
         ({}, "a tube needs"),
+        ("all", '"all" is not a tube'),
+        ({"span": [2]}, '"span" must be [first frame, last frame], not [2]'),
+        ({"span": [2, "9"]}, 'the frame "9" is not a number'),
+        ({"span": [2, 9], "label": 7}, '"label" must be text in quotes, not 7'),
+        ({"exact": rows(3), "placed": 3}, '"placed" must be a list of frames, not 3'),
+        ([[3, True, 20, 50, 90]], "not five finite numbers"),
+        ([[3, 10, 20, 10, 90]], "frame 3 is empty or inverted"),
     ],
 )
 def test_a_faulty_pin_is_refused_by_name_and_nothing_changes(project, given, cause):
@@ -129,7 +137,7 @@ def test_a_file_of_true_tubes_is_taken_as_windows_saves_it(project, tmp_path, en
     text = json.dumps({A: {"frames": 30, "tubes": [rows(1, 2)]}}, indent=1)
     (tmp_path / "truth.json").write_text(text, encoding, newline="\r\n")
     project.pin(tmp_path / "truth.json")
-    assert project.pins() == {A: Pin((PinnedTube(tube(1, 2)),))}
+    assert project.pins()[A].tubes == (PinnedTube(tube(1, 2)),)
 
 
 def test_annotations_and_an_editors_export_are_taken(project, tmp_path):
@@ -173,7 +181,7 @@ def test_a_pin_that_a_replaced_video_no_longer_fits_is_kept_aside(project, caplo
     write_clip(project.folder / "videos" / B, moving_figure(20, 200, 150))
     add_again(project)
     assert project.pins() == {}
-    assert "frame 29 is outside" in caplog.text
+    assert "other footage" in caplog.text
     assert "200×150" in caplog.text
     assert (project.folder / "pins.json").read_bytes() == before
 
@@ -184,7 +192,7 @@ def test_a_video_of_two_classes_needs_a_label_on_each_tube(project, tmp_path):
     with pytest.raises(UsageError, match="Walk or Wave"):
         pin(project, {A: [rows(1, 2)]})
     pin(project, {A: [{"exact": rows(1, 2), "label": "Wave"}]})
-    assert project.pins()[A] == Pin((PinnedTube(tube(1, 2), label="Wave"),))
+    assert project.pins()[A].tubes == (PinnedTube(tube(1, 2), label="Wave"),)
 
 
 @pytest.mark.parametrize(
@@ -232,7 +240,7 @@ def test_the_command_line_says_what_comes_next(project, tmp_path):
 
 def test_the_pins_of_real_videos_are_whole_tubes(data):
     for entry in read_entries(data / "ucf24" / "pins.json").values():
-        assert [each.pinned().tube.rows() for each in parse_video(entry)] == [each["boxes"] for each in entry["tubes"]]
+        assert [each.tube.rows() for each in Pin.from_json(entry).tubes] == [each["boxes"] for each in entry["tubes"]]
 
 
 JSON = st.recursive(
@@ -250,8 +258,8 @@ def test_any_json_is_stored_as_it_is_and_understood_or_refused(tmp_path_factory,
     write_entries(path, {A: {"tubes": [value]}})
     assert read_entries(path) == {A: {"tubes": [value]}}
     try:
-        corrections = parse_video({"tubes": [value]})
+        understood = Pin.from_json({"tubes": [value]})
     except UsageError as refusal:
         assert "\n" not in str(refusal)
     else:
-        assert parse_video({"tubes": [each.to_json() for each in corrections]}) == corrections
+        assert Pin.from_json(understood.to_json()) == understood

@@ -24,8 +24,8 @@ def drawn(first, last, box=(100, 100, 150, 300)):
     return Tube.from_rows([[frame, *box] for frame in range(first, last + 1)])
 
 
-def pin(**known):
-    return Pin((PinnedTube(**known),))
+def pin(tube=None, **known):
+    return Pin((PinnedTube(tube, **known),))
 
 
 def strokes(**options):
