@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tubegraph.core.arrays import Floats
 from tubegraph.core.tube import Tube
 
+_CUT_SLACK = 0.5  # seconds by which a cut clip may be longer than was asked for
+
 
 class Stretch(NamedTuple):
     """The user's word that an action lies somewhere between two times, in seconds from the first frame."""
@@ -15,6 +17,16 @@ class Stretch(NamedTuple):
     label: str
     start: float
     end: float
+
+    def frames(self, info: "VideoInfo") -> range:
+        """The frames to look in, by the mean rate. There are none if it begins after the video has ended.
+
+        A stretch as long as its video is all of it: the file is the clip that was cut from a recording at these times.
+        """
+        rate = float(info.rate)
+        if self.end - self.start >= info.frames / rate - _CUT_SLACK:
+            return range(info.frames)
+        return range(min(int(self.start * rate), info.frames), min(int(self.end * rate) + 1, info.frames))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from natsort import natsort_keygen, ns
+
 from tubegraph.core.files import MANIFEST
 
 _VIDEO = "3g2 3gp 264 265 asf avi dav divx dv f4v flv gif h264 h265 hevc ivf m2t m2ts m2v m4v mjpeg mjpg mkv mod mov"
@@ -18,6 +20,11 @@ IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".t
 IGNORE_MARK = ".tubegraph-ignore"
 _MARKS = (MANIFEST, IGNORE_MARK)
 _LITTER = frozenset({"__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"})
+_natural = natsort_keygen(alg=ns.IGNORECASE)
+
+
+def is_video_name(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -64,6 +71,5 @@ def _entries(folder: Path) -> list[Path]:
     return [path for path in folder.iterdir() if not path.name.startswith(".") and path.name.lower() not in _LITTER]
 
 
-def _by_number(path: Path) -> tuple[list[str | int], str]:
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
+def _by_number(path: Path) -> tuple[object, str]:
+    return _natural(path.stem), path.name

@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import posixpath
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,13 +11,15 @@ from typing import TypeAlias
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed
 from tubegraph.core.records import Stretch
+from tubegraph.core.video_ids import VideoIds
+from tubegraph.ingest.classes import Listed, is_split
 from tubegraph.ingest.folders import after_gaps, images_in, videos_below
-from tubegraph.ingest.labels import read_labels
+from tubegraph.ingest.labels import Find, read_labels
 
-_SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
+_LONGEST_PATH = 4096
 
-# The classes of each id, and the reason for each name that has none.
-_Labelled: TypeAlias = tuple[dict[str, list[str]], dict[str, str]]
+# The sources, and the reason for each name that gives none.
+_Labelled: TypeAlias = tuple[list["Source"], dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ def find_sources(
     if not videos and not skipped:
         raise UsageError(f"there are no videos in {path}")
     if labels_file is not None:
-        labels, unused = _from_list(Path(labels_file), videos, root)
+        sources, unused = _from_list(Path(labels_file), columns, videos, root)
     elif label is not None:
-        labels, unused = {name: [composed(label.strip())] for name in videos}, {}
+        sources, unused = [Source(name, video, (composed(label.strip()),)) for name, video in videos.items()], {}
     else:
-        labels, unused = _from_folders(videos, path)
-    return [Source(name, videos[name], tuple(sorted(set(labels[name])))) for name in sorted(labels)], unused | skipped
+        sources, unused = _from_folders(videos, path)
+    return sorted(sources, key=lambda source: source.id), unused | skipped
 
 
 def fingerprint(path: Path) -> str:
@@ -118,7 +118,7 @@ def _obstacle(video: Path) -> str | None:
     return None
 
 
-def _from_folders(videos: Collection[str], path: Path | str) -> _Labelled:
+def _from_folders(videos: Mapping[str, Path], path: Path | str) -> _Labelled:
     """A video's class is the first folder of its id."""
     parts = {name: name.split("/") for name in videos if "/" in name}
     if videos and not parts:
@@ -126,65 +126,59 @@ def _from_folders(videos: Collection[str], path: Path | str) -> _Labelled:
     nested = {top for top, *rest in parts.values() if len(rest) > 1}
     direct = {top for top, *rest in parts.values() if len(rest) == 1}
     for top in sorted(nested - direct):
-        if top.casefold() in _SPLITS or nested | direct == {top}:
+        if is_split(top) or nested | direct == {top}:
             folder = Path(path, top)
             raise UsageError(
                 f"{top} holds only folders, so it may not be a class; give {folder}, with --label NAME if it is one"
             )
     loose = {name: "it is in no class folder; give its class with --label NAME" for name in videos if name not in parts}
-    return {name: [part[0]] for name, part in parts.items()}, loose
+    return [Source(name, videos[name], (part[0],)) for name, part in parts.items()], loose
 
 
-def _from_list(file: Path, videos: Mapping[str, Path], root: Path) -> _Labelled:
+def _from_list(file: Path, columns: str | None, videos: Mapping[str, Path], root: Path) -> _Labelled:
     """The list also chooses: a video that it does not name is left out."""
-    lines = read_labels(file)
-    finder = _Finder(videos, root, file.parent)
-    labels: dict[str, list[str]] = {}
+    rows: dict[str, list[Listed]] = {}
     unused: dict[str, str] = {}
-    for listed in lines:
-        found = next(filter(None, map(finder.find, listed.names)), [])
-        name, where = listed.names[0], f"{file.name}, line {listed.line}"
-        if not name:
+    one_video = root in videos.values()  # then the list's others are not missed
+    for row in read_labels(file, _finder(videos, root, file.parent), columns):
+        where = f"{file.name}, {row.where}"
+        if not row.name:
             unused[where] = "it names no video"
-        elif not found:
-            if root not in videos.values():  # one video was asked for, so the list's others are not missed
-                unused.setdefault(name, f"{where}: there is no such video")
-        elif len(found) > 1:
-            unused.setdefault(name, f"{where}: it could be {found[0]} or {found[1]}; give the whole path")
-        elif not listed.labels:
-            unused.setdefault(found[0], f"{where}: no class is given")
+        elif not row.found:
+            if not one_video:
+                unused.setdefault(row.name, f"{where}: there is no such video")
+        elif len(row.found) > 1:
+            unused.setdefault(row.name, f"{where}: it could be {row.found[0]} or {row.found[1]}; give the whole path")
+        elif not row.labels:
+            unused.setdefault(row.found[0], f"{where}: no class is given")
         else:
-            labels.setdefault(found[0], []).extend(listed.labels)
-    if not labels:
+            rows.setdefault(row.found[0], []).append(row)
+    if not rows:
         detail = "".join(f" ({name}: {reason})" for name, reason in islice(unused.items(), 1))
         raise UsageError(f"{file} gives a class to no video in {root}{detail}")
-    return labels, {name: reason for name, reason in unused.items() if name not in labels}
+    sources = [_source(name, videos[name], its_rows) for name, its_rows in rows.items()]
+    return sources, {name: reason for name, reason in unused.items() if name not in rows}
 
 
-class _Finder:
-    """The ids that a name in a label list can mean."""
+def _source(name: str, path: Path, rows: list[Listed]) -> Source:
+    anywhere = {label for row in rows if not row.span for label in row.labels}
+    stretches = {Stretch(label, *row.span) for row in rows if row.span for label in set(row.labels) - anywhere}
+    return Source(name, path, tuple(sorted(anywhere | {each.label for each in stretches})), tuple(sorted(stretches)))
 
-    def __init__(self, videos: Mapping[str, Path], root: Path, list_folder: Path) -> None:
-        self._ids = set(videos)
-        self._bases = list_folder.absolute(), *root.parents[:2]
-        self._by_path = {composed(str(path)): name for name, path in videos.items()}
-        self._by_ending: dict[str, list[str]] = {}
-        for name, path in videos.items():
-            for spelling in {name, name.removesuffix(path.suffix)}:
-                parts = spelling.casefold().split("/")
-                for start in range(len(parts)):
-                    self._by_ending.setdefault("/".join(parts[start:]), []).append(name)
 
-    def find(self, written: str) -> list[str]:
-        name = posixpath.normpath(written.replace("\\", "/"))
-        if exact := [spelling for spelling in (written, name) if spelling in self._ids]:
-            return exact[:1]
-        for base in self._bases:
-            if found := self._by_path.get(composed(os.path.normpath(base / name))):
-                return [found]
-        if re.match(r"/|\w:/", name):  # an absolute path of the machine that the list was made on
-            parts = name.split("/")
-            endings = ("/".join(parts[start:]) for start in range(len(parts)))
-            return [ending for ending in endings if ending in self._ids][:1]
-        matches = self._by_ending.get(name.casefold(), [])
-        return [match for match in matches if name in match] or matches  # case counts where it tells them apart
+def _finder(videos: Mapping[str, Path], root: Path, list_folder: Path) -> Find:
+    """A name in a list is an id, a path from the list or from just above the videos, or else part of an id."""
+    ids = VideoIds(videos)
+    by_path = {composed(str(path)): name for name, path in videos.items()}
+    file_names = {name.rpartition("/")[2] for name in videos}
+    bases = [composed(str(base)) for base in (root, list_folder.absolute(), *root.parents[:2])]
+
+    def find(written: str) -> list[str]:
+        if not 0 < len(written) < _LONGEST_PATH:
+            return []
+        name = composed(written).replace("\\", "/")
+        likely = name.rstrip("/").rpartition("/")[2] in file_names
+        paths = (os.path.normpath(os.path.join(base, name)) for base in bases if likely)  # noqa: PTH118
+        return next(([by_path[path]] for path in paths if path in by_path), None) or ids.matches(written)
+
+    return find
