@@ -4,13 +4,24 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.files import write_whole
+from tubegraph.core.names import quoted
 
 FORMAT = 1
+
+# The limits of a file that a user gives. They are checked in this order, so that none takes long to reach.
+LARGEST_MB = 128
+MOST_PARTS = 3_000_000  # lists, objects and keys; a box is one list
+MOST_VALUES = 15_000_000
+DEEPEST = 32
+MOST_TUBES = 200_000
+
+_CONTAINERS = frozenset({list, dict})
 
 
 @contextmanager
@@ -22,22 +33,31 @@ def naming(place: object) -> Iterator[None]:
         raise UsageError(f"{place}: {error}") from None
 
 
-def read_entries(path: Path) -> dict[str, Any]:
-    """Each video's entry, from under "videos" or, as in a file of true tubes, from the top."""
+def read_entries(path: Path, limited: bool = False) -> dict[str, Any]:
+    """Each video's entry, from under "videos" or, as in a file of true tubes, from the top.
+
+    `limited` refuses a file that is too large. A project's own pins are read however many they have become.
+    """
     with naming(path):
         try:
-            document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+            document = _parsed(_read_limited(path) if limited else path.read_bytes())
         except OSError as error:
             raise UsageError(error.strerror) from None
-        except ValueError as error:
-            raise UsageError(f"not valid JSON: {error}") from None
         if isinstance(document, dict) and ("videos" in document or "format" in document):
             if document.get("format", FORMAT) != FORMAT:
-                raise UsageError(f"its format is {document['format']!r}, and this version reads {FORMAT}")
+                raise UsageError(f"its format is {quoted(document['format'])}, and this version reads {FORMAT}")
             document = document.get("videos")
         if not isinstance(document, dict):
             raise UsageError('expected {"videos": {"Class/clip.mp4": {"tubes": [...]}}}')
+        if limited:
+            lists = (entry.get("tubes") for entry in document.values() if isinstance(entry, dict))
+            check_limit(sum(len(tubes) for tubes in lists if isinstance(tubes, list)), MOST_TUBES, "tubes")
         return document
+
+
+def check_limit(count: float, limit: int, what: str) -> None:
+    if count > limit:
+        raise UsageError(f"it has more than the limit of {limit:,} {what}; split it into several files")
 
 
 def write_entries(path: Path, entries: Mapping[str, Any]) -> None:
@@ -45,11 +65,37 @@ def write_entries(path: Path, entries: Mapping[str, Any]) -> None:
     write_whole(path, _layout({"format": FORMAT, "videos": dict(sorted(entries.items()))}, "\n") + "\n")
 
 
+def _read_limited(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(LARGEST_MB * 10**6 + 1)
+    check_limit(len(content) / 10**6, LARGEST_MB, "MB")
+    check_limit(sum(map(content.count, b"[{:")), MOST_PARTS, "boxes, other lists, objects and keys")
+    check_limit(content.count(b","), MOST_VALUES, "values")
+    return content
+
+
+def _parsed(content: bytes) -> Any:
+    too_deep = UsageError(f"it is nested deeper than the limit of {DEEPEST} levels")
+    try:
+        document = json.loads(content, object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise UsageError(f"not valid JSON: {error}") from None
+    level = [[document]]
+    for _ in range(DEEPEST + 1):
+        values = chain.from_iterable(each.values() if isinstance(each, dict) else each for each in level)
+        level = [value for value in values if type(value) in _CONTAINERS]
+    if level:
+        raise too_deep
+    return document
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise UsageError(f'"{key}" stands twice; keep one')
+        raise UsageError(f"{quoted(key)} stands twice; keep one")
     return fields
 
 

@@ -17,7 +17,7 @@ def read_truth(path: Path) -> dict[str, list[Tube]]:
 def read_labelled_truth(path: Path) -> dict[str, list[tuple[str | None, Tube]]]:
     """The same, with each tube's class where the file names it."""
     truth = {}
-    for video, entry in read_entries(path).items():
+    for video, entry in read_entries(path, limited=True).items():
         with naming(f"{path}: {video}"):
             tubes = entry.get("tubes") if isinstance(entry, dict) else None
             if not isinstance(tubes, list):

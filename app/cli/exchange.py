@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tubegraph.cli.common import ProjectOption, RowFormat, open_project, print_rows, printable
+from tubegraph.cli.pictures import default_picture
 from tubegraph.exchange.options import ExportOptions, Format
 from tubegraph.project import DEFAULT_FOLDER
 
@@ -23,7 +24,9 @@ def export(
     project: ProjectOption = DEFAULT_FOLDER,
     classes: Classes = None,
     min_confidence: Annotated[float, typer.Option(help="Leave out the tubes below this confidence.")] = 0.0,
-    reviewed: Annotated[bool, typer.Option("--reviewed", help="Only the videos that are pinned.")] = False,
+    reviewed: Annotated[
+        bool, typer.Option("--reviewed", help="Only the videos that are pinned in the exported classes.")
+    ] = False,
     test_share: Annotated[
         float, typer.Option(help="Set this share of the videos aside for testing. Near-duplicates stay together.")
     ] = 0.0,
@@ -59,11 +62,13 @@ def evaluate(
 ) -> None:
     """Score the tubes against true ones: localisation, MABO, and video and frame mAP, in percent by class."""
     opened = open_project(project)
-    plot = plot or opened.folder / "localisation.png"
+    plot = plot or default_picture(opened.folder, "localisation.png", "--plot")
     evaluation = opened.evaluate(truth, plot, without_pinned=without_pinned)
     print_rows(evaluation.rows(), format)
-    for note in (*evaluation.notes, f"Plotted localisation against the threshold in {plot}"):
+    for note in evaluation.notes:
         typer.echo(printable(note), err=True)
+    if plot:
+        typer.echo(printable(f"Plotted localisation against the threshold in {plot}"), err=True)
 
 
 @commands.command()

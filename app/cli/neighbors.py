@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tubegraph.cli.common import ProjectOption, RowFormat, open_project, print_rows, printable
+from tubegraph.cli.pictures import default_picture
 from tubegraph.project import DEFAULT_FOLDER
 
 commands = typer.Typer()
@@ -21,6 +22,8 @@ def neighbors(
     project: ProjectOption = DEFAULT_FOLDER,
 ) -> None:
     """Show a video's tube beside its closest matches, as a table and as a picture."""
-    picture = picture or project / "neighbors.png"
-    print_rows(open_project(project).neighbors(video, limit, picture), format)
-    print(printable(f"Picture: {picture}"), file=sys.stderr)
+    opened = open_project(project)
+    picture = picture or default_picture(opened.folder, "neighbors.png", "--picture")
+    print_rows(opened.neighbors(video, limit, picture), format)
+    if picture:
+        print(printable(f"Picture: {picture}"), file=sys.stderr)

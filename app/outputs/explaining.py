@@ -1,17 +1,12 @@
 """Why a video got its tubes, from the last solve and the graph."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from tubegraph.core.results import Instance, Verdict
-
-if TYPE_CHECKING:
-    from tubegraph.graphstore.store import GraphStore
-    from tubegraph.project import Project
+from tubegraph.graphstore.store import GraphStore
+from tubegraph.outputs.source import Project
 
 _EDGES = """MATCH (p:Proposal {label: $label, video: $video, place: $place})-[s:SIMILAR]-(q:Proposal)
 WHERE q.selected RETURN q.video AS video, q.place AS place, s AS terms"""

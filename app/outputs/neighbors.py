@@ -1,20 +1,16 @@
 """A video's tube beside its closest matches in the graph."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.files import replacing
 from tubegraph.core.results import Annotation
-from tubegraph.outputs.tubes import open_decoding
+from tubegraph.exchange import sheets
+from tubegraph.outputs.source import Project, open_decoding
 from tubegraph.storage import verdicts
 from tubegraph.storage.catalog import open_catalog
-
-if TYPE_CHECKING:
-    from tubegraph.project import Project
 
 
 def neighbors(project: Project, video: str, limit: int, picture: str | Path | None) -> list[dict[str, Any]]:
@@ -25,8 +21,6 @@ def neighbors(project: Project, video: str, limit: int, picture: str | Path | No
     rows = project.query("video-neighbors", video=video, limit=limit)
     if picture is None:
         return rows
-
-    from tubegraph.exchange import sheets
 
     annotations = _annotations(project, [video, *(row["video"] for row in rows)])
 

@@ -1,9 +1,10 @@
-"""A project's tubes as exports, scores, pictures and a data frame."""
+"""A project's tubes as exports, scores, pictures and a data frame. Each honours the saved pins."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,85 +12,88 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tubegraph.core.errors import TubegraphError
-from tubegraph.core.results import Annotation
 from tubegraph.core.tube import Tube
+from tubegraph.core.video_ids import VideoIds
+from tubegraph.evaluation import report
+from tubegraph.evaluation.truth import read_labelled_truth
+from tubegraph.exchange import exporting, importing, rendering
+from tubegraph.exchange.graphml import export_graph
 from tubegraph.exchange.options import ExportOptions, ExportReport
-from tubegraph.progress import progress_bar
+from tubegraph.outputs.current import Current, current
+from tubegraph.outputs.source import Project, open_decoding
 from tubegraph.storage.catalog import open_catalog
 from tubegraph.storage.record_files import Loader
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tubegraph.evaluation.report import Evaluation
-    from tubegraph.exchange.threads import Decoding
-    from tubegraph.project import Project
-
 
 def export(project: Project, format: str, out: str | Path, options: ExportOptions | None = None) -> ExportReport:
     options = options or ExportOptions()
     if format == "graphml":
-        from tubegraph.exchange.graphml import export_graph
-
         options.check_applies(format, ("classes",))
-        report = export_graph(project.to_networkx(*options.classes), Path(out))
+        now = current(project, options.classes)
+        graph = project.to_networkx(*options.classes)
+        for node in graph.nodes.values():
+            if (node["label"], node["video"]) in now.unsolved:
+                node.update(selected=False, pinned=False)
+        written = export_graph(graph, Path(out))
     else:
-        from tubegraph.exchange import exporting
-
-        annotations, load = _solved(project), _loader(project)
+        now, load = _annotated(project, options.classes), _loader(project)
         with open_decoding(project, "Exporting") as decoding:
-            report = exporting.export(format, annotations, Path(out), options, decoding, lambda video: load(video).look)
-    return replace(report, notes=[*report.notes, *_caveats(project)])
+            written = exporting.export(
+                format, now.annotations, Path(out), options, decoding, lambda video: load(video).look
+            )
+    return replace(written, notes=[*written.notes, *now.notes])
 
 
 def evaluate(
     project: Project, truth: str | Path, plot: str | Path | None = None, *, without_pinned: bool = False
-) -> Evaluation:
-    from tubegraph.evaluation import report
-    from tubegraph.evaluation.truth import read_labelled_truth
-    from tubegraph.exchange import importing
-
-    annotations, settings, path = _solved(project), project.settings, Path(truth)
-    if importing.is_foreign(path):
+) -> report.Evaluation:
+    path = Path(truth)
+    # Before any solve, so that a faulty file is refused at once.
+    own_file = None if importing.is_foreign(path) else read_labelled_truth(path)
+    now, settings, load = _annotated(project), project.settings, _loader(project)
+    annotations = now.annotations
+    if own_file is None:
         true = importing.read_tubes(path, {video: annotation.info for video, annotation in annotations.items()})
     else:
-        true = read_labelled_truth(path)
+        true = dict(zip(_as_ids(own_file, annotations), own_file.values(), strict=True))
     if without_pinned:
-        pinned = {video for video, annotation in annotations.items() if annotation.reviewed}
-        annotations = {video: annotation for video, annotation in annotations.items() if video not in pinned}
-        true = {video: tubes for video, tubes in true.items() if video not in pinned}
+        annotations = {video: annotation for video, annotation in annotations.items() if video not in now.pinned}
+        true = {video: tubes for video, tubes in true.items() if video not in now.pinned}
         if not annotations:
             raise TubegraphError("Every video is pinned, so none is left to score.")
 
-    load = _loader(project)
-
     def proposals(video: str) -> list[Tube]:
         record = load(video)
-        return [tube.grown(settings.margin, record.info.width, record.info.height) for tube in record.proposals.tubes]
+        margin = settings.of_class(annotations[video].labels[0]).margin
+        return [tube.grown(margin, record.info.width, record.info.height) for tube in record.proposals.tubes]
 
     evaluation = report.evaluate(annotations, true, proposals)
     if plot is not None:
         evaluation.plot(Path(plot))
-    return replace(evaluation, notes=[*evaluation.notes, *_caveats(project)])
+    return replace(evaluation, notes=[*evaluation.notes, *now.notes])
 
 
 def render(
     project: Project, out: str | Path | None = None, classes: Sequence[str] = (), *, sheets_only: bool = False
 ) -> list[Path]:
-    from tubegraph.exchange import rendering
-
-    annotations = _solved(project)
+    now = _annotated(project, classes)
+    _log(now.notes)
     with open_decoding(project, "Rendering") as decoding:
-        return rendering.render(annotations, Path(out or project.folder / "render"), classes, sheets_only, decoding)
+        return rendering.render(now.annotations, Path(out or project.folder / "render"), classes, sheets_only, decoding)
 
 
 def to_dataframe(project: Project) -> pd.DataFrame:
     """A row for each box. `tube` is the place among its video's tubes, the most confident first."""
-    import pandas as pd
+    import pandas as pd  # slow to import, and no command needs it
 
+    now = current(project)
+    _log(now.notes)
     tubes = [
         (video, place, instance)
-        for video, annotation in project.annotations().items()
+        for video, annotation in now.annotations.items()
         for place, instance in enumerate(annotation.instances)
     ]
     types = {"video": "string", "label": "string", "tube": int, "confidence": float, "pinned": bool}
@@ -101,11 +105,19 @@ def to_dataframe(project: Project) -> pd.DataFrame:
     return table
 
 
-def _solved(project: Project) -> dict[str, Annotation]:
-    annotations = project.annotations()
-    if not annotations:
+def _annotated(project: Project, classes: Sequence[str] = ()) -> Current:
+    now = current(project, classes)
+    if not now.annotations:
         raise TubegraphError(f"{project.folder} has no annotations yet. Run `tubegraph annotate` first.")
-    return annotations
+    return now
+
+
+def _as_ids(names: Iterable[str], videos: Iterable[str]) -> list[str]:
+    """Each name as the project's id, where it means one video and no other name means that too."""
+    ids = VideoIds(videos)
+    meant = {name: found[0] if len(found := ids.matches(name)) == 1 else name for name in names}
+    uses = Counter(meant.values())
+    return [video if uses[video] == 1 else name for name, video in meant.items()]
 
 
 def _loader(project: Project) -> Loader:
@@ -113,27 +125,6 @@ def _loader(project: Project) -> Loader:
         return Loader(project.folder, {video: entry.record for video, entry in catalog.entries().items()})
 
 
-def _caveats(project: Project) -> Iterator[str]:
-    status = project.status()
-    if status.out_of_date:
-        yield f"These classes are out of date, until `tubegraph solve`: {', '.join(status.out_of_date)}."
-    if status.skipped:
-        yield f"Files that could not be added (see `tubegraph status`): {len(status.skipped)}."
-
-
-@contextmanager
-def open_decoding(project: Project, title: str) -> Iterator[Decoding]:
-    import joblib
-
-    from tubegraph.exchange.threads import Decoding
-    from tubegraph.ingest.video import Video
-    from tubegraph.pipeline.extraction import reopen
-
-    with open_catalog(project.folder) as catalog:
-        entries, frame_rate = catalog.entries(), project.settings.frame_rate
-
-    def open_video(video: str) -> Video:
-        return reopen(entries[video], frame_rate)
-
-    with progress_bar(title, project.progress) as advance:
-        yield Decoding(open_video, project.workers or joblib.cpu_count(), advance)
+def _log(notes: Sequence[str]) -> None:
+    for note in notes:
+        logging.getLogger(__name__).warning(note)

@@ -11,7 +11,7 @@ from tubegraph.core.errors import TubegraphError
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.metrics import Case, best_overlaps, figures
-from tubegraph.evaluation.report import evaluate
+from tubegraph.evaluation.report import OWN_MEAN, evaluate
 from tubegraph.evaluation.truth import read_labelled_truth, read_truth
 
 
@@ -49,6 +49,7 @@ def test_classes_missing_videos_and_labels(tmp_path):
     assert [(row["class"], row["map@0.5"], row["mabo"]) for row in result.rows()] == [
         ("$a^$", 100, 50),
         ("_b", 0, 0),
+        (OWN_MEAN, 100, 50),
         ("mean", 50, 25),
     ]
     assert len(result.notes) == 3
@@ -107,5 +108,6 @@ def test_agrees_with_the_independent_scorer(data, tmp_path, name):
     command = [sys.executable, scorer, tmp_path / "annotations.json", path, "--by-class", "--json"]
     theirs = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     ours = {row["class"]: row for row in evaluate(annotations, truth, lambda video: []).rows()}
+    assert ours.pop(OWN_MEAN)["iou"] > ours["mean"]["iou"]
     assert {label: {figure: row[figure] for figure in theirs["mean"]} for label, row in ours.items()} == theirs
     assert 5 < theirs["mean"]["map@0.5"] < 80
