@@ -18,11 +18,13 @@ from numpy.typing import ArrayLike
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import TubegraphError, UnreadableVideo, UsageError
+from tubegraph.core.pinfile import naming
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
-from tubegraph.exchange.mot_reader import read_tracks
-from tubegraph.exchange.naming import without_extension
-from tubegraph.exchange.reading import check_frames, inside, tube_from
+from tubegraph.core.tube_checks import check_last_frame
+from tubegraph.exchange.formats.mot import read_tracks
+from tubegraph.exchange.readings import inside, tube_from
+from tubegraph.exchange.video_names import without_extension
 from tubegraph.ingest.folders import VIDEO_SUFFIXES
 from tubegraph.ingest.sources import Source, fingerprint
 
@@ -73,9 +75,9 @@ def given_tubes(settings: Settings, source: Source, video: Video) -> list[Tube]:
     if not hasattr(video, "info"):  # Only a full pass tells how many frames there are.
         for _ in video:
             pass
-    with _skipping():
+    with _skipping(), naming(origin):
         for tube in tubes:
-            check_frames(tube.first, tube.last, video.info, origin)
+            check_last_frame(tube.last, video.info)
     return [seen for tube in tubes if (seen := inside(tube, video.info))]
 
 
@@ -95,10 +97,7 @@ def describe(settings: Settings, video: Video, tubes: Sequence[Tube]) -> Floats:
 def _validated(tube: Tube) -> Tube:
     if not isinstance(tube, Tube):
         raise TypeError(f"it gave a {type(tube).__name__} in place of a Tube")
-    rows = np.column_stack([tube.frames, tube.boxes])
-    if rows.shape[1] != 5 or not len(rows) or not np.isfinite(rows).all() or (rows[:, 0] % 1).any():
-        raise ValueError("a Tube needs whole frame numbers, and a finite x1, y1, x2, y2 for each")
-    return tube_from(rows.tolist(), "a Tube")
+    return tube_from(np.column_stack([tube.frames, tube.boxes]).tolist(), "a Tube")
 
 
 def _track_files(folder: str, source: Source) -> list[Path]:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Annotation, Instance
-from tubegraph.exchange.naming import export_names
 from tubegraph.exchange.options import ExportOptions
-from tubegraph.exchange.reading import inside
+from tubegraph.exchange.video_names import export_names
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Clip:
 
     Attributes:
         name: What the export's files call it.
+        no_action: Whether the user has said that it shows none of the exported classes.
         test: Whether it is set aside for testing.
     """
 
@@ -27,7 +28,13 @@ class Clip:
     name: str
     info: VideoInfo
     instances: tuple[Instance, ...]
+    no_action: bool = False
     test: bool = False
+
+    @property
+    def copy_rate(self) -> Fraction:
+        """Frames per second of its copy. Label Studio would take a rate below 1 as seconds per frame."""
+        return max(self.info.rate, Fraction(1))
 
     def boxes_by_frame(self) -> dict[int, list[tuple[int, Instance, list[float]]]]:
         """For each frame that has boxes, in order: the tube's place among the video's, the tube and the box."""
@@ -40,7 +47,7 @@ class Clip:
     def training_frames(self, every: int) -> list[int]:
         """Every Nth of the frames with a box, or of all frames if the user has said that nobody acts here."""
         frames = {frame for instance in self.instances for frame in instance.tube.frames.tolist()}
-        return sorted(frames or range(self.info.frames))[::every]
+        return sorted(range(self.info.frames) if self.no_action else frames)[::every]
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,7 @@ class Layout:
 
     Attributes:
         write: Writes the annotation files into a folder, and returns the media that belong with them.
-        usage: How to use the folder, in Markdown.
+        usage: How to use the folder, in Markdown, with a field for the number of `classes`.
         options: Which of the options that only some formats know it takes.
         for_editor: Whether videos without a tube belong in it, to be given one.
         names: What its files call each video.
@@ -103,39 +110,6 @@ class Layout:
     options: tuple[str, ...]
     for_editor: bool = False
     names: Callable[[Mapping[str, Annotation]], dict[str, str]] = export_names
-
-
-def classes_of(annotations: Mapping[str, Annotation]) -> set[str]:
-    return {label for annotation in annotations.values() for label in annotation.labels}
-
-
-def select(
-    annotations: Mapping[str, Annotation], options: ExportOptions, keep_empty: bool
-) -> tuple[dict[str, tuple[Instance, ...]], dict[str, str]]:
-    """The tubes to export by video, cut to the picture, and the reason for each video that lost some or all."""
-    wanted = set(options.classes) or classes_of(annotations)
-    chosen, left_out = {}, {}
-    for video, annotation in sorted(annotations.items()):
-        own = [instance for instance in annotation.instances if instance.label in wanted]
-        kept = [
-            replace(instance, tube=tube)
-            for instance in own
-            if (instance.pinned or instance.confidence >= options.min_confidence)
-            and (tube := inside(instance.tube, annotation.info))
-        ]
-        if wanted.isdisjoint(annotation.labels):
-            left_out[video] = "videos of other classes"
-        elif options.reviewed and not annotation.reviewed:
-            left_out[video] = "videos that are not reviewed"
-        elif not own and not (annotation.reviewed or keep_empty):
-            left_out[video] = "videos in which no tube was found"
-        elif own and not kept:
-            left_out[video] = "videos whose tubes are all below the least confidence"
-        else:
-            chosen[video] = tuple(kept)
-            if len(kept) < len(own):
-                left_out[video] = "the weaker tubes of videos"
-    return chosen, left_out
 
 
 def check_printable(names: Iterable[str]) -> None:

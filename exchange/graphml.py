@@ -5,8 +5,8 @@ from pathlib import Path
 import networkx as nx
 
 from tubegraph.exchange.dataset import check_printable, write_lines
-from tubegraph.exchange.folder import building
 from tubegraph.exchange.options import ExportReport
+from tubegraph.exchange.output_folder import building
 
 USAGE = """\
 `graph.graphml` opens in Gephi, Cytoscape and NetworkX. Its nodes are proposals, with `selected` on those that became

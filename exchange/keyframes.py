@@ -1,6 +1,4 @@
-"""From a tube to the few boxes that an editor shows as handles, and back."""
-
-from collections.abc import Iterable
+"""From a tube to the few boxes that an editor shows as handles."""
 
 import numpy as np
 
@@ -23,10 +21,3 @@ def keyframes(segment: Tube, error: float) -> Flags:
             return keep
         _, firsts = np.unique(np.cumsum(keep)[candidates], return_index=True)
         keep[candidates[firsts]] = True
-
-
-def joined(segments: Iterable[Tube]) -> Tube:
-    """One tube of segments that are in order of time. Where two share a frame, the earlier gives its box."""
-    parts = list(segments)
-    frames, places = np.unique(np.concatenate([part.frames for part in parts]), return_index=True)
-    return Tube(frames, np.concatenate([part.boxes for part in parts])[places])

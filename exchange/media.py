@@ -37,7 +37,7 @@ def _cost(job: Stills | Copy) -> int:
 
 def _write_copy(job: Copy, decoding: Decoding) -> None:
     info = job.clip.info
-    with VideoWriter(job.path, info.width, info.height, info.rate) as writer:
+    with VideoWriter(job.path, info.width, info.height, job.clip.copy_rate, info.pixel_aspect) as writer:
         for frame in decoding.frames(job.clip.id, info, range(info.frames)):
             writer.write(frame.native)
 

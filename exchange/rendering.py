@@ -11,9 +11,9 @@ from tubegraph.core.names import known_classes, safe_names
 from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
 from tubegraph.exchange.drawing import draw_boxes, standing
-from tubegraph.exchange.folder import building
-from tubegraph.exchange.naming import export_names
+from tubegraph.exchange.output_folder import building
 from tubegraph.exchange.threads import Decoding
+from tubegraph.exchange.video_names import export_names
 from tubegraph.ingest.encode import VideoWriter
 
 

@@ -1,6 +1,7 @@
 """Going through many videos at once, with a thread for each core. Decoders and encoders release the GIL."""
 
 import threading
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import TypeVar
@@ -11,6 +12,8 @@ from tubegraph.ingest.video import Frame, Video
 
 T = TypeVar("T")
 R = TypeVar("R")
+# Opening a video again costs about as much as decoding this many frames.
+_WORTH_A_SEEK = 50
 
 
 class Decoding:
@@ -48,27 +51,39 @@ class Decoding:
         return [future.result() for future in futures]
 
     def frames(self, video: str, info: VideoInfo, wanted: Sequence[int]) -> Iterator[Frame]:
-        """The frames with these rising numbers. Decoding ends at the last of them."""
-        found = counted = 0
+        """The frames with these rising numbers. Long stretches between them are not decoded."""
+        changed = TubegraphError(f"{video} has changed since it was annotated. Run `tubegraph annotate` again.")
+        position = counted = 0
         try:
             opened = self._open_video(video)
-            for frame in opened if (opened.width, opened.height) == (info.width, info.height) else ():
-                if self._stopped:
-                    raise CancelledError
-                if frame.index == wanted[found]:
-                    found += 1
-                    yield frame
-                    if found == len(wanted):
-                        self._count(info.frames - counted)
-                        return
-                if frame.index - counted == 100:
-                    counted += self._count(100)
+            if (opened.width, opened.height) != (info.width, info.height):
+                raise changed
+            frames = iter(opened)
+            for index in wanted:
+                if index - position > _WORTH_A_SEEK and _can_skip(opened.frame_index().entries, position, index):
+                    frames = opened.frames_from(index)
+                for frame in frames:
+                    if self._stopped:
+                        raise CancelledError
+                    if frame.index - counted >= 100:
+                        counted += self._count(frame.index - counted)
+                    if frame.index == index:
+                        yield frame
+                        break
+                else:
+                    raise changed
+                position = index + 1
+            self._count(info.frames - counted)
         except UnreadableVideo as error:
             raise TubegraphError(f"{video}: {error}. Put it back, or take it out with `tubegraph remove`.") from error
-        raise TubegraphError(f"{video} has changed since it was annotated. Run `tubegraph annotate` again.")
 
     def _count(self, frames: int) -> int:
         with self._counting:
             self._done += frames
             self._advance(self._done, self._total)
         return frames
+
+
+def _can_skip(entries: Sequence[int], position: int, index: int) -> bool:
+    """Whether decoding can begin well after `position`, and still reach frame `index`."""
+    return bisect_right(entries, index) > bisect_right(entries, position + _WORTH_A_SEEK)

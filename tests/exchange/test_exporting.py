@@ -1,7 +1,10 @@
 """What all exports share: the choice of tubes, the split, names, keyframes and the folder."""
 
+import itertools
 import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,10 +16,10 @@ from tubegraph.core import geometry
 from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
-from tubegraph.exchange.folder import building
 from tubegraph.exchange.keyframes import keyframes
-from tubegraph.exchange.naming import VideoFinder, export_names
+from tubegraph.exchange.output_folder import building
 from tubegraph.exchange.split import set_aside
+from tubegraph.exchange.video_names import VideoFinder, export_names
 
 TUBE = swaying(range(10))
 MIXED = {
@@ -56,6 +59,22 @@ def test_reviewed_only_and_editors_get_empty_videos(tmp_path):
     assert not Library(tmp_path, MIXED).export("cvat", tmp_path / "cvat", media=False).left_out
 
 
+@pytest.mark.parametrize("format", ["ava", "ucf24", "mot", "coco", "yolo"])
+def test_trainers_get_no_video_without_a_tube_but_for_a_stated_no_action(tmp_path, format):
+    videos = {
+        "other class only.mp4": replace(annotation("B", TUBE), labels=("A", "B")),
+        "unfound.mp4": annotation("A"),
+        "flagged.mp4": annotation("A", flagged=True),
+        "weak.mp4": annotation("A", TUBE, confidences=[0.1]),
+        "rejected.mp4": annotation("A", reviewed=True),
+        "found.mp4": annotation("A", TUBE),
+    }
+    report = Library(tmp_path, videos).export(format, tmp_path, classes=["A"], min_confidence=0.5, media=False)
+    assert videos.keys() - report.left_out.keys() == {"rejected.mp4", "found.mp4"}
+    assert report.summary == "1 tube(s) in 2 video(s)"
+    assert "Left out videos in which no tube was found: 3." in report.remarks()
+
+
 def test_a_new_class_does_not_renumber_the_others(tmp_path):
     Library(tmp_path, {"B/other.mp4": MIXED["B/other.mp4"]}).export("coco", tmp_path, media=False)
     Library(tmp_path, MIXED).export("coco", tmp_path, media=False)
@@ -93,7 +112,6 @@ def test_replaces_its_own_export_whole(library, tmp_path):
     ("exported", "name", "cause"),
     [
         (False, "notes.txt", "notes.txt, which was not written by Tubegraph"),
-        (True, "labels/mine.xml", "labels/mine.xml, which was not written by Tubegraph"),
         (True, "labels/no_turned.xml", "labels/no_turned.xml, which has changed"),
     ],
 )
@@ -105,6 +123,74 @@ def test_keeps_a_users_files(library, tmp_path, exported, name, cause):
     with pytest.raises(UsageError, match=cause):
         library.export("cvat", tmp_path, media=False)
     assert contents(tmp_path) == before
+
+
+def write_in(out, files):
+    with building(out) as folder:
+        add_to(folder, files)
+
+
+def add_to(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def texts(folder):
+    return {path.as_posix(): data.decode() for path, data in contents(folder).items() if "tubegraph" not in path.name}
+
+
+FIRST, SECOND = {"labels/val/a.txt": "0.25", "old/b.jpg": "picture"}, {"labels/val/a.txt": "0.75", "new/c.txt": ""}
+ADDED = {"notes.txt": "mine", "runs/best.pt": "weights", "old/mine.jpg": "mine", "labels/my.cache": "mine"}
+
+
+def test_a_copy_is_replaced_unless_it_was_edited(tmp_path):
+    write_in(tmp_path / "out", FIRST)
+    for name in ("copy", "edited"):
+        shutil.copytree(tmp_path / "out", tmp_path / name, copy_function=shutil.copy)
+    write_in(tmp_path / "copy", SECOND)
+    assert texts(tmp_path / "copy") == SECOND
+    add_to(tmp_path / "edited", {"labels/val/a.txt": "0.26"})
+    with pytest.raises(UsageError, match=r"a\.txt, which has changed"):
+        write_in(tmp_path / "edited", SECOND)
+
+
+def test_a_copy_of_pictures_without_digests_is_replaced(tmp_path):
+    add_to(tmp_path, {"a.png": "picture", ".tubegraph-files": '{"classes": [], "files": {"a.png": [7, 1]}}'})
+    write_in(tmp_path, SECOND)
+    assert texts(tmp_path) == SECOND
+
+
+def test_what_was_added_stays_but_a_trainers_index_goes(tmp_path):
+    write_in(tmp_path, FIRST)
+    add_to(tmp_path, ADDED | {"labels/val.cache": "of the old boxes", "old/._b.jpg": ""})
+    (tmp_path / ".git" / "refs").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("runs")
+    for _ in range(2):
+        write_in(tmp_path, SECOND)
+        assert texts(tmp_path) == SECOND | ADDED
+    assert (tmp_path / ".git" / "refs").is_dir() and (tmp_path / "link").is_symlink()
+    with pytest.raises(UsageError, match=r"notes\.txt, which was not written"):
+        write_in(tmp_path, {"notes.txt": "ours"})
+    assert texts(tmp_path) == SECOND | ADDED
+
+
+@pytest.mark.parametrize("renames", range(7))
+def test_a_kill_at_any_step_of_the_swap_loses_nothing(tmp_path, monkeypatch, renames):
+    """The state before each rename is copied, which is what a kill would leave."""
+    write_in(tmp_path / "live" / "out", FIRST)
+    add_to(tmp_path / "live" / "out", ADDED)
+    rename, count = Path.rename, itertools.count()
+
+    def watched(path, target):
+        if next(count) == renames:
+            shutil.copytree(tmp_path / "live", tmp_path / "killed")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", watched)
+    write_in(tmp_path / "live" / "out", SECOND)
+    write_in(tmp_path / "killed" / "out", SECOND)
+    assert texts(tmp_path / "killed") == {f"out/{name}": text for name, text in (SECOND | ADDED).items()}
 
 
 def test_keeps_a_file_that_arrives_during_the_export_and_refuses_a_second_run(tmp_path):

@@ -6,6 +6,7 @@ import pickle
 import pickletools
 import runpy
 from collections import defaultdict
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,11 +14,13 @@ from urllib.parse import unquote
 import cv2
 import numpy as np
 import pytest
-from annotated import FRAMES, Library, annotation, number_of, swaying
+from annotated import FRAMES, Library, annotation, number_of, numbered_frames, swaying
 
 from tubegraph.core import geometry
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
+from tubegraph.exchange.importing import read_tubes
+from tubegraph.ingest.encode import VideoWriter
 from tubegraph.ingest.video import Video
 
 
@@ -202,6 +205,58 @@ def test_mot(library, tmp_path):
                 assert not box.attributes["ignored"] and box.attributes["track_id"] >= 1
                 found.append((video, int(item.id) - 1, labels[box.label], box.points))
     assert_same_boxes(found, library)
+
+
+def test_mot_in_trackeval_keeps_the_boxes_of_every_class(library, tmp_path):
+    import trackeval
+
+    out, results = tmp_path / "out", tmp_path / "trackers" / "same" / "data"
+    library.export("mot", out, media=False)
+    results.mkdir(parents=True)
+    for name in ids_by_name(out):
+        (results / f"{name}.txt").write_bytes((out / "train" / name / "gt" / "gt.txt").read_bytes())
+    folders = {
+        "GT_FOLDER": out / "train",
+        "SEQMAP_FILE": out / "seqmaps/train.txt",
+        "TRACKERS_FOLDER": results.parents[1],
+    }
+    dataset = trackeval.datasets.MotChallenge2DBox(
+        {key: str(path) for key, path in folders.items()} | {"SKIP_SPLIT_FOL": True}
+    )
+    assert sorted(dataset.seq_list) == sorted(ids_by_name(out))
+    for name, video in ids_by_name(out).items():
+        data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("same", name), "pedestrian")
+        assert data["num_gt_dets"] == sum(len(instance.tube) for instance in library.annotations[video].instances)
+        assert trackeval.metrics.CLEAR().eval_sequence(data)["MOTA"] == 1
+
+
+@pytest.mark.parametrize(("classes", "topk"), [(1, (1,)), (3, (3,)), (4, (3,)), (5, (3, 5))])
+def test_trainers_are_told_the_number_of_classes(tmp_path, classes, topk):
+    library = Library(tmp_path, {f"{n}.mp4": annotation(f"c{n // 2}", swaying([3])) for n in range(2 * classes)})
+    for share, subset in ((0, "train"), (0.5, "val")):
+        library.export("ava", tmp_path, media=False, test_share=share)
+        config = runpy.run_path(str(tmp_path / "annotations" / "mmaction2.py"))
+        assert config["model"]["roi_head"]["bbox_head"] == {"num_classes": classes + 1, "topk": topk}
+        evaluator, dataset = config["val_evaluator"], config["val_dataloader"]["dataset"]
+        assert evaluator["ann_file"] == dataset["ann_file"] == f"annotations/ava_{subset}_v2.2.csv"
+        assert (tmp_path / evaluator["ann_file"]).stat().st_size and (tmp_path / evaluator["label_file"]).is_file()
+        assert evaluator["num_classes"] == dataset["num_classes"] == classes + 1
+    library.export("ucf24", tmp_path, media=False)
+    assert f"`num_classes = {classes}` in `src/datasets/dataset/ucf101.py`" in (tmp_path / "README.md").read_text()
+
+
+@pytest.mark.parametrize("format", ["cvat", "label-studio"])
+def test_copies_keep_the_shape_of_pixels_and_run_at_a_frame_a_second_or_more(tmp_path, format):
+    with VideoWriter(tmp_path / "slow.mp4", 96, 64, Fraction(1, 5), Fraction(4, 3)) as writer:
+        for frame in numbered_frames(96, 64):
+            writer.write(frame)
+    info, tube = VideoInfo(FRAMES, 96, 64, Fraction(1, 5), Fraction(4, 3)), swaying(range(4, 20))
+    Library(tmp_path, {"slow.mp4": annotation("A", tube, info=info)}).export(format, tmp_path / "out")
+    (copy,) = (tmp_path / "out").rglob("*.mp4")
+    assert_is_copy(copy, replace(info, rate=1))
+    assert Video(copy).pixel_aspect == Fraction(4, 3)
+    assert all(json.loads(path.read_bytes())[0]["data"]["fps"] == 1 for path in tmp_path.rglob("tasks.json"))
+    assert read_tubes(tmp_path / "out", {"slow.mp4": info})["slow.mp4"][0][1].overlap(tube) > 0.95
 
 
 def test_coco(library, tmp_path):

@@ -69,7 +69,7 @@ def test_files_of_tracks(source, tmp_path):
     with pytest.raises(UnreadableVideo, match="tracks in both"):
         given()
     (tmp_path / "no" / "turned.h5").unlink()
-    with pytest.raises(UnreadableVideo, match=r"frame 24 \(from 0\), but the video has 24 frames"):
+    with pytest.raises(UnreadableVideo, match="frame 24 is outside the video"):
         given()
 
 

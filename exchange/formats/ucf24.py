@@ -8,12 +8,16 @@ import numpy as np
 from tubegraph.core.arrays import Floats
 from tubegraph.core.results import Annotation
 from tubegraph.exchange.dataset import Clip, Dataset, Layout, Stills, write_lines
-from tubegraph.exchange.naming import export_names
 from tubegraph.exchange.pickles import write_pickle
+from tubegraph.exchange.video_names import export_names
 
 USAGE = """\
 Frames count from 1, in `rgb-images/`. ACT and MOC read `UCF101v2-GT.pkl`, in the videos' own pixels.
-YOWO reads `labels/`, `trainlist.txt` and `testlist.txt`, whose boxes are scaled to 320×240 as it expects."""
+YOWO reads `labels/`, `trainlist.txt` and `testlist.txt`, whose boxes are scaled to 320×240 as it expects.
+
+These trainers assume 24 classes, and this export has {classes}. For MOC, put this folder at `data/ucf24`, set
+`num_classes = {classes}` in `src/datasets/dataset/ucf101.py`, and train on RGB: there are no flow images. MOC learns
+only from tubes of at least `--K` frames. For ACT and YOWO, set the number of classes in their configs."""
 
 _YOWO_SIZE = (320, 240)
 
