@@ -14,7 +14,7 @@ from tubegraph.core.names import quoted
 
 FORMAT = 1
 
-# The limits of a file that a user gives. They are checked in this order, so that none takes long to reach.
+# The limits of a file that a user gives. Most are checked on its bytes, before it takes time and memory.
 LARGEST_MB = 128
 MOST_PARTS = 3_000_000  # lists, objects and keys; a box is one list
 MOST_VALUES = 15_000_000
@@ -71,6 +71,8 @@ def _read_limited(path: Path) -> bytes:
     check_limit(len(content) / 10**6, LARGEST_MB, "MB")
     check_limit(sum(map(content.count, b"[{:")), MOST_PARTS, "boxes, other lists, objects and keys")
     check_limit(content.count(b","), MOST_VALUES, "values")
+    # Each list of boxes starts so. Tubes without one are counted after parsing.
+    check_limit(content.translate(None, b" \t\r\n").count(b"[["), MOST_TUBES, "tubes")
     return content
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.names import composed
+from tubegraph.core.names import composed, quoted
 from tubegraph.core.pinfile import MOST_PARTS, check_limit, naming, read_entries
 from tubegraph.core.pins import Pin, PinnedTube
 from tubegraph.core.results import Annotation
@@ -71,18 +71,21 @@ def checked_pin(
             )
         for tube in pin.tubes:
             tube.check(info)
-        # Names that are no class of the project, like an editor's "person", say nothing.
-        named = classes.intersection(map(composed, pin.labels or ()))
-        own = [label] if label else [each for each in now.labels if each in named or not named]
+        named = set(map(composed, pin.labels or ()))
+        # Tubes under a name that is no class here are from before a renaming. "No action" never changes its class.
+        renamed = bool(pin.tubes) and len(named) == len(now.labels) == 1 and named.isdisjoint(classes)
+        own = [label] if label else [each for each in now.labels if each in named or pin.labels is None or renamed]
         if not own:
-            raise UsageError(f"it is for {' and '.join(sorted(named))}, but the video's class is {now.labels[0]}")
-        tubes = tuple(replace(tube, label=_class_of(tube, own, classes)) for tube in pin.tubes)
+            raise UsageError(f'its "labels" are {quoted(pin.labels)}, but its class is {" and ".join(now.labels)}')
+        known = classes if renamed else classes | named
+        tubes = tuple(replace(tube, label=_class_of(tube, own, known)) for tube in pin.tubes)
         # Silence on a class is not "no action".
         spoken = own if named or not tubes else {tube.label for tube in tubes}
         return Pin(tubes, tuple(each for each in own if each in spoken))
 
 
 def _class_of(tube: PinnedTube, own: list[str], classes: set[str]) -> str:
+    """A label that is no class, like an editor's "person", says nothing."""
     label = composed(tube.label or "")
     if label in own:
         return label

@@ -26,6 +26,7 @@ IDS = ["Walk/a.mp4", "Walk/A.avi", "Run/a.mp4", "Run/é.mp4", "Run/b.mp4", "Run/
         ("[", 100_000, "32 levels"),
         ("[" * 30 + "]" * 30, 1, "32 levels"),
         ("0,", 200_000, "200,000 tubes"),
+        ("[ [0]],", 200_001, "200,000 tubes"),
     ],
 )
 def test_a_file_past_a_limit_is_refused_in_one_line(solved, tmp_path, unit, times, cause):

@@ -129,6 +129,9 @@ def test_tubes_of_one_class_are_no_rejection_of_the_other(project):
     pin(project, {A: golf, B: {"labels": BOTH, "tubes": golf}})
     swing = exported(project, "swing")
     assert (swing[A], swing[B]) == (SEEN, 0)
+    for video, labels in [(A, ["swnig"]), (A, []), (C, ["golf"]), (C, ["putt"])]:
+        with pytest.raises(UsageError, match="but its class is"):
+            pin(project, {video: {"labels": labels, "tubes": []}})
 
 
 def test_a_span_with_nobody_in_it_is_not_background(project):
