@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 )
 _OPENINGS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "CREATE", "MERGE"}
 _CLAUSES = _OPENINGS | {"WHERE", "SET", "DELETE", "REMOVE", "FOREACH", "UNION", "USING"}
+_AGGREGATES = {"COUNT", "COLLECT", "SUM", "AVG", "MIN", "MAX"}
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,32 @@ def one_query(cypher: str) -> str:
     return cypher[tokens[0].start : tokens[-1].end]
 
 
-def with_in_quoted(cypher: str) -> str:
-    """The statement with the edge type IN between backticks, which Ladybug's parser needs."""
+def unconnected_patterns(cypher: str) -> int:
+    """The most patterns and unwound lists that share no variable, and whose rows therefore multiply."""
+    words = [token.word for token in _tokens(cypher)]
+    parts: list[set[str]] = []
+    most, depth, clause, path = 0, 0, "", set[str]()
+    for at, word in enumerate([*words, "RETURN"]):
+        before, after = "".join(words[at - 1 : at]), "".join(words[at + 1 : at + 2])
+        opens = not depth and word in _CLAUSES and before not in (".", ":")
+        if path and (opens or (word == "," and not depth)):
+            joined = path.union(*(part for part in parts if part & path))
+            parts, path = [part for part in parts if not part & path] + [joined], set()
+            most = max(most, len(parts))
+        clause = word if opens else clause
+        if not depth and ((word == "(" and clause == "MATCH") or (word == "AS" and clause == "UNWIND")):
+            path.add(after if after[:1].isalpha() or after[:1] in ("_", "`") else str(at))
+        elif (opens and word == "UNION") or (clause == "WITH" and word in _AGGREGATES and after == "("):
+            parts = []
+        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+    return most
+
+
+def with_types_quoted(cypher: str) -> str:
+    """The statement with the edge types IN and FROM between backticks, which Ladybug's parser needs."""
     for before, token in reversed(list(pairwise(_tokens(cypher)))):
-        if token.word == "IN" and before.word in (":", "|"):
-            cypher = f"{cypher[: token.start]}`IN`{cypher[token.end :]}"
+        if token.word in ("IN", "FROM") and before.word in (":", "|"):
+            cypher = f"{cypher[: token.start]}`{token.word}`{cypher[token.end :]}"
     return cypher
 
 

@@ -17,7 +17,7 @@ def member_of(video: str, number: int, key: str, record: Record) -> Member:
     return Member(video, number, key, record.fingerprint, record.look.astype(np.float32), len(record.proposals.tubes))
 
 
-def group_of(member: Member, record: Record) -> Group:
+def group_of(member: Member, record: Record, matcher: Matcher) -> Group:
     tubes, scores = record.proposals.tubes, record.proposals.scores
     if not np.isfinite(scores).all():
         raise TubegraphError(f"A proposal of {member.video} has a score that is not a finite number")
@@ -28,6 +28,7 @@ def group_of(member: Member, record: Record) -> Group:
         scores.astype(np.float64),
         [tube.first for tube in tubes],
         [tube.last for tube in tubes],
+        matcher.layout(record),
         Edges(sources, targets, {"iou": iou[sources, targets]}),
     )
 

@@ -4,11 +4,15 @@ Ladybug logs ordinary writes but not COPY, whose rows last only from the next ch
 COPY is slow, so they are put off until something is about to be logged, which might refer to the copied rows.
 """
 
+import os
+import shutil
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import filelock
@@ -18,34 +22,32 @@ import pyarrow as pa
 
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.graphstore.cypher import with_in_quoted
-from tubegraph.graphstore.rows import PLACES, Comparison, Edges, Group, Member
-from tubegraph.graphstore.store import GraphStore, Row, Statement, pair_key, proposal_properties, shows_properties
+from tubegraph.graphstore.cypher import with_types_quoted
+from tubegraph.graphstore.embedded_file import connect, disconnect, first_line, lacks_memory, missing_schema
+from tubegraph.graphstore.limits import Limit
+from tubegraph.graphstore.rows import (
+    PLACES,
+    Comparison,
+    Edges,
+    Group,
+    Member,
+    Row,
+    Statement,
+    pair_key,
+    proposal_properties,
+    shows_properties,
+)
+from tubegraph.graphstore.store import GraphStore
 
 FILE = "graph.lbug"
-BUFFER_BYTES = 768 << 20
 UNSAVED_ROWS = 3_000_000
 READER_WAIT, WRITER_WAIT = 5, 60
 
-_SCHEMA = """
-CREATE NODE TABLE Action (name STRING PRIMARY KEY, complete BOOL);
-CREATE NODE TABLE Video (id STRING PRIMARY KEY);
-CREATE NODE TABLE Proposal (node INT64 PRIMARY KEY, id STRING, video STRING, label STRING, place INT64, score DOUBLE,
-    first_frame INT64, last_frame INT64, selected BOOL, pinned BOOL, instance INT64, confidence DOUBLE,
-    runner_up INT64);
-CREATE REL TABLE `IN` (FROM Proposal TO Video);
-CREATE REL TABLE SHOWS (FROM Video TO Action, number INT64, key STRING, fingerprint STRING, look STRING,
-    proposals INT64);
-CREATE REL TABLE COMPARED (FROM Video TO Video, label STRING, rule STRING, pair INT64);
-CREATE REL TABLE LOOKS_LIKE (FROM Video TO Video, label STRING, likeness DOUBLE, identical BOOL);
-CREATE REL TABLE OVERLAPS (FROM Proposal TO Proposal, iou FLOAT);
-CREATE REL TABLE SIMILAR (FROM Proposal TO Proposal, weight FLOAT, custom FLOAT)
-"""
 _COMPOUND = Decimal, list, dict
-_MARKS = pa.schema(
-    {"node": pa.int64(), "selected": pa.bool_(), "pinned": pa.bool_()}
-    | {"instance": pa.int64(), "confidence": pa.float64(), "runner_up": pa.int64()}
-)
+# The types of the columns that may hold nothing but nulls.
+_NULLABLE = dict.fromkeys(("instance", "runner_up", "tube_first", "tube_last"), pa.int64()) | {
+    "confidence": pa.float64()
+}
 
 
 class EmbeddedStore(GraphStore):
@@ -56,50 +58,45 @@ class EmbeddedStore(GraphStore):
         self._path = folder / FILE
         self._terms = terms
         self._unsaved = 0
+        self._held = ExitStack()
+        writable = os.access(folder, os.W_OK) and all(os.access(path, os.W_OK) for path in folder.glob("graph.l*"))
+        self._frozen = read_only and not writable
+        if self._frozen:
+            return
         # Ladybug's own lock neither waits nor keeps two threads of one process apart.
-        self._lock = filelock.FileLock(folder / "graph.lock", thread_local=False)
+        wait = READER_WAIT if read_only else WRITER_WAIT
         try:
-            self._lock.acquire(timeout=READER_WAIT if read_only else WRITER_WAIT)
+            self._held.enter_context(filelock.FileLock(folder / "graph.lock", wait, thread_local=False))
         except filelock.Timeout:
             raise TubegraphError(f"Another command is using the graph in {folder}; try again when it ends") from None
 
     @cached_property
     def _connection(self) -> ladybug.Connection:
         """Opened on first use, so that `clear` can replace a damaged file."""
-        # A checkpoint may hold all of a large class's edges uncompressed, and fails if the pool cannot.
-        size = self._path.stat().st_size if self._path.exists() else 0
-        path = None if self._read_only and not size else self._path
-        try:
-            database = ladybug.Database(
-                path,
-                buffer_pool_size=BUFFER_BYTES + 2 * size,
-                max_num_threads=1,
-                # It reserves this much address space, which clusters often limit.
-                max_db_size=1 << max(35, (4 * size).bit_length()),
-                auto_checkpoint=False,
-                throw_on_wal_replay_failure=False,
-            )
-        except RuntimeError as error:
-            raise TubegraphError(f"Cannot open {self._path} ({_line(error)}); run `tubegraph rebuild`") from None
-        connection = ladybug.Connection(database)
-        if not _execute(connection, "CALL show_tables() RETURN name", {}).has_next():
-            connection.execute(f"BEGIN TRANSACTION; {_SCHEMA}; COMMIT")
-        known = {name for (name,) in _execute(connection, "CALL table_info('SIMILAR') RETURN name", {}).get_all()}
-        for term in self._terms:
-            if term not in known:
-                connection.execute(f"ALTER TABLE SIMILAR ADD `{term}` FLOAT")
+        path = self._path if not self._read_only or (self._path.exists() and self._path.stat().st_size) else None
+        if path and self._frozen:
+            connection = connect(path, read_only=True)
+            if not missing_schema(connection, ()):
+                return connection
+            # An older file cannot be brought up to date where it is.
+            disconnect(connection)
+            scratch = Path(self._held.enter_context(TemporaryDirectory()))
+            for part in path.parent.glob(f"{FILE}*"):
+                shutil.copyfile(part, scratch / part.name)
+            path = scratch / FILE
+        connection = connect(path)
+        with _reporting():
+            if statements := missing_schema(connection, self._terms):
+                connection.execute("; ".join(["BEGIN TRANSACTION", *statements, "COMMIT"]))
         return connection
 
     def _disconnect(self) -> None:
         if connection := self.__dict__.pop("_connection", None):
-            connection.close()
-            connection.database.close()
+            disconnect(connection)
 
     def close(self) -> None:
-        try:
+        with self._held:
             self._disconnect()
-        finally:
-            self._lock.release()
 
     def clear(self) -> None:
         self._disconnect()
@@ -108,32 +105,50 @@ class EmbeddedStore(GraphStore):
             path.unlink()
 
     def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
-        return self._transact("BEGIN TRANSACTION READ ONLY", [(cypher, parameters)])
+        return self._transact(self._beginning(write=False), [(cypher, parameters)])
 
-    def _write(self, *statements: Statement) -> list[Row]:
-        if self._read_only:
-            raise UsageError("The graph is open for reading only")
+    def write(self, *statements: Statement) -> list[Row]:
+        return self._transact(self._beginning(write=True), statements) if statements else []
+
+    def _limited(self, cypher: str, parameters: Mapping[str, Any], write: bool, limit: Limit) -> list[Row]:
+        return self._transact(self._beginning(write), [(cypher, parameters)], limit)
+
+    def _beginning(self, write: bool) -> str:
+        if not write:
+            return "BEGIN TRANSACTION READ ONLY"
+        self._check_writable()
         if self._unsaved:
             self._checkpoint()
-        return self._transact("BEGIN TRANSACTION", statements)
+        return "BEGIN TRANSACTION"
+
+    def for_each(self, rows: Sequence[Row], cypher: str) -> list[Statement]:
+        if not rows:
+            return []
+        table = pa.table({name: pa.array([row[name] for row in rows], _NULLABLE.get(name)) for name in rows[0]})
+        return [(f"LOAD FROM $rows {cypher}", {"rows": table})]
 
     def _checkpoint(self) -> None:
         with _reporting():
             self._connection.execute("CHECKPOINT")
         self._unsaved = 0
 
-    def _transact(self, begin: str, statements: Sequence[Statement]) -> list[Row]:
+    def _transact(self, begin: str, statements: Sequence[Statement], limit: Limit | None = None) -> list[Row]:
         connection = self._connection
         rows: list[Row] = []
         try:
-            with _reporting():
+            with _reporting(limit):
+                connection.set_query_timeout(round(1000 * limit.seconds) if limit else 0)
                 connection.execute(begin)
+                start = time.monotonic()
                 for cypher, parameters in statements:
                     with _execute(connection, cypher, parameters) as result:
                         names = result.get_column_names()
-                        rows = [dict(zip(names, map(_plain, row), strict=True)) for row in result.get_all()]
+                        found = (dict(zip(names, map(_plain, row), strict=True)) for row in result)
+                        rows = limit.collect(found, start) if limit else list(found)
+                connection.set_query_timeout(0)
                 connection.execute("COMMIT")
         except BaseException:
+            connection.set_query_timeout(0)
             with suppress(RuntimeError):  # Most failures have rolled back already.
                 connection.execute("ROLLBACK")
             raise
@@ -182,7 +197,7 @@ class EmbeddedStore(GraphStore):
 
     def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
         keys = [pair_key(*pair) for pair in pairs]
-        self._write(
+        self.write(
             (
                 # In one MATCH: after a WITH, Ladybug would read every edge of the graph.
                 f"""MATCH (a:Proposal {{label: $label}})-[s:SIMILAR]->(b:Proposal)
@@ -192,14 +207,9 @@ class EmbeddedStore(GraphStore):
             ("MATCH (:Video)-[c:COMPARED]->(:Video) WHERE c.pair IN $keys DELETE c", {"keys": keys}),
         )
 
-    def _mark(self, rows: Sequence[Row]) -> None:
-        changes = ", ".join(f"p.{name} = {name}" for name in _MARKS.names[1:])
-        cypher = f"LOAD FROM $rows MATCH (p:Proposal {{node: node}}) SET {changes}"
-        self._write((cypher, {"rows": pa.Table.from_pylist(rows, _MARKS)}))
-
 
 def _execute(connection: ladybug.Connection, cypher: str, parameters: Mapping[str, Any]) -> ladybug.QueryResult:
-    result = connection.execute(with_in_quoted(cypher), dict(parameters))
+    result = connection.execute(with_types_quoted(cypher), dict(parameters))
     return result[-1] if isinstance(result, list) else result
 
 
@@ -229,18 +239,19 @@ def _plain(value: Any) -> Any:
     return {name: _plain(item) for name, item in value.items()}
 
 
-def _line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
-
-
 @contextmanager
-def _reporting() -> Iterator[None]:
+def _reporting(limit: Limit | None = None) -> Iterator[None]:
     try:
         yield
-    except RuntimeError as error:
-        message = _line(error)
+    except (RuntimeError, MemoryError) as error:
+        message = first_line(error)
+        if limit and message.startswith("Interrupted"):
+            raise UsageError(limit.overdue) from None
         if "read-only" in message:
             raise UsageError("Queries only read the graph, and this one writes") from None
         if message.startswith(("Parser exception", "Binder exception", "Catalog exception", "Conversion exception")):
             raise UsageError(f"Invalid Cypher: {message}") from None
+        if lacks_memory(error):
+            advice = "narrow the query" if limit else "give it more, raise `ulimit -v`, or use Neo4j"
+            raise TubegraphError(f"The embedded graph ran out of memory; {advice}") from None
         raise TubegraphError(f"The embedded graph failed: {message}") from None

@@ -11,7 +11,7 @@ from tubegraph.core.records import Record
 from tubegraph.graphstore.edges import compare_pairs, group_of, member_of
 from tubegraph.graphstore.matching import Matcher
 from tubegraph.graphstore.partners import Budget, choose_pairs, closest_look_alikes
-from tubegraph.graphstore.rows import Comparison, Member
+from tubegraph.graphstore.rows import Comparison, Group, Member, Row, video_properties
 from tubegraph.graphstore.store import GraphStore
 
 BUDGET = Budget()
@@ -66,6 +66,14 @@ def update_classes(
 
     done, total = count(1), sum(len(own.pairs) for own in lacking.values())
 
+    videos: dict[str, Row] = {}
+
+    def groups(own: _Additions) -> Iterator[Group]:
+        for member in own.new:
+            record = load(member.video)
+            videos[member.video] = video_properties(member.video, record.info)
+            yield group_of(member, record, matcher)
+
     def comparisons(own: _Additions) -> Iterator[Comparison]:
         tasks = [[(a.video, b.video) for a, b in task] for task in batches(own.pairs, lambda _: 1, PAIRS_PER_TASK)]
         found = (edges for task in map(partial(compare_pairs, load, matcher, own.best), tasks) for edges in task)
@@ -75,11 +83,11 @@ def update_classes(
                 advance(next(done), total)
 
     for label, own in lacking.items():
-        groups = (group_of(member, load(member.video)) for member in own.new)
-        for batch in batches(groups, lambda it: len(it.overlaps) + 4 * it.member.proposals, store.batch_edges):
+        for batch in batches(groups(own), lambda it: len(it.overlaps) + 4 * it.member.proposals, store.batch_edges):
             store.add_groups(label, batch)
         for linked in batches(comparisons(own), lambda it: len(it.similar) + 1, store.batch_edges):
             store.add_comparisons(label, own.rule, linked)
+    store.write(*store.setting("Video", "id", list(videos.values())))
     for label, own in lacking.items():
         _note_look_alikes(store, label, own.members)
         store.set_complete(label, True)

@@ -1,11 +1,16 @@
 """What the stores are given to write."""
 
+import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from tubegraph.core.arrays import Floats, Ints
+from tubegraph.core.graph import Layout
+from tubegraph.core.records import VideoInfo
 
+Row: TypeAlias = dict[str, Any]
+Statement: TypeAlias = tuple[str, Mapping[str, Any]]
 Pair: TypeAlias = tuple[int, int]
 """The numbers of two members, in the order of their videos' ids."""
 
@@ -51,6 +56,7 @@ class Group:
     scores: Floats
     first_frames: list[int]
     last_frames: list[int]
+    layout: Layout
     overlaps: Edges
 
 
@@ -66,3 +72,48 @@ class Comparison:
 def proposal_id(label: str, video: str, place: int) -> str:
     """Such as `Diving/a.avi#3@Diving`. The last `@` always starts the class, so that no two ids are alike."""
     return f"{video}#{place}@{label.replace('%', '%25').replace('@', '%40')}"
+
+
+def shows_properties(member: Member) -> Row:
+    return {
+        "number": member.number,
+        "key": member.key,
+        "fingerprint": member.fingerprint,
+        "look": base64.b64encode(member.look.astype("<f4").tobytes()).decode(),
+        "proposals": member.proposals,
+    }
+
+
+def pair_key(first: Member, second: Member) -> int:
+    """The `pair` of a COMPARED edge."""
+    return first.number << 32 | second.number
+
+
+def proposal_properties(label: str, group: Group) -> list[Row]:
+    video = group.member.video
+    return [
+        {
+            "node": group.member.number * PLACES + place,
+            "id": proposal_id(label, video, place),
+            "video": video,
+            "label": label,
+            "place": place,
+            "score": score,
+            "first_frame": group.first_frames[place],
+            "last_frame": group.last_frames[place],
+            **layout,
+            "selected": False,
+            "pinned": False,
+        }
+        for place, (score, layout) in enumerate(
+            zip(group.scores.tolist(), layout_properties(group.layout), strict=True)
+        )
+    ]
+
+
+def layout_properties(layout: Layout) -> list[Row]:
+    return [{"track": track, "kind": kind} for track, kind in zip(layout.track.tolist(), layout.kind, strict=True)]
+
+
+def video_properties(video: str, info: VideoInfo) -> Row:
+    return {"id": video, "frames": info.frames, "rate": float(info.rate)}

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -16,16 +17,20 @@ from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.graphstore.address import checked_address
 from tubegraph.graphstore.cypher import OWNER, confined
-from tubegraph.graphstore.rows import PLACES, Comparison, Edges, Group, Member
-from tubegraph.graphstore.store import (
-    GraphStore,
+from tubegraph.graphstore.limits import Limit
+from tubegraph.graphstore.rows import (
+    PLACES,
+    Comparison,
+    Edges,
+    Group,
+    Member,
     Row,
     Statement,
-    aliased,
     pair_key,
     proposal_properties,
     shows_properties,
 )
+from tubegraph.graphstore.store import GraphStore, aliased
 
 CONNECT_SECONDS, RETRY_SECONDS = 5, 5
 
@@ -34,6 +39,8 @@ _SCHEMA = {
     "tubegraph_action": f"CONSTRAINT {{}} FOR (n:Action) REQUIRE (n.{OWNER}, n.name) IS UNIQUE",
     "tubegraph_video": f"CONSTRAINT {{}} FOR (n:Video) REQUIRE (n.{OWNER}, n.id) IS UNIQUE",
     "tubegraph_proposal": f"CONSTRAINT {{}} FOR (n:Proposal) REQUIRE (n.{OWNER}, n.node) IS UNIQUE",
+    "tubegraph_instance": f"CONSTRAINT {{}} FOR (n:Instance) REQUIRE (n.{OWNER}, n.node) IS UNIQUE",
+    "tubegraph_instance_label": "INDEX {} FOR (n:Instance) ON (n.label)",
     "tubegraph_proposal_id": "INDEX {} FOR (n:Proposal) ON (n.id)",
     "tubegraph_proposal_video": "INDEX {} FOR (n:Proposal) ON (n.video)",
     "tubegraph_proposal_label": "INDEX {} FOR (n:Proposal) ON (n.label)",
@@ -79,7 +86,7 @@ class ServerStore(GraphStore):
             self._driver.execute_query("CALL db.awaitIndexes()")
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, limit: Limit | None = None) -> Iterator[None]:
         try:
             yield
         except AuthError:
@@ -87,6 +94,8 @@ class ServerStore(GraphStore):
             raise TubegraphError(message) from None
         except Neo4jError as error:
             reason = str(error.message).strip().partition("\n")[0]
+            if limit and "TransactionTimedOut" in str(error.code):
+                raise UsageError(limit.overdue) from None
             if error.code == "Neo.ClientError.Statement.AccessMode":
                 raise UsageError("Queries only read the graph, and this one writes") from None
             if str(error.code).startswith("Neo.ClientError.Statement."):
@@ -116,17 +125,37 @@ class ServerStore(GraphStore):
     def _read(self, cypher: str, parameters: Mapping[str, Any]) -> list[Row]:
         return [_row(record) for record in self._records(confined(cypher), parameters)]
 
-    def _table(self, match: str, parameters: Mapping[str, Any], **columns: str) -> list[Row]:
+    def table(self, match: str, parameters: Mapping[str, Any], **columns: str) -> list[Row]:
         """As one record, since the driver spends as long on a record as on hundreds of values."""
         cypher = f"{match} WITH {aliased(columns)} RETURN collect([{', '.join(columns)}])"
         return [dict(zip(columns, row, strict=True)) for row in self._records(confined(cypher), parameters)[0][0]]
 
-    def _write(self, *statements: Statement) -> list[Row]:
-        if self._read_only:
-            raise UsageError("The graph is open for reading only")
+    def write(self, *statements: Statement) -> list[Row]:
+        self._check_writable()
+        if not statements:
+            return []
         statements = tuple((confined(cypher), parameters) for cypher, parameters in statements)
         with self._reporting(), self._session() as session:
             return [_row(record) for record in session.execute_write(self._run, statements)]
+
+    def _limited(self, cypher: str, parameters: Mapping[str, Any], write: bool, limit: Limit) -> list[Row]:
+        """Not retried, since what exhausts the server once would again."""
+        if write:
+            self._check_writable()
+        mode, start = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS, time.monotonic()
+        with (
+            self._reporting(limit),
+            self._session(default_access_mode=mode) as session,
+            session.begin_transaction(timeout=limit.seconds) as transaction,
+        ):
+            records = transaction.run(confined(cypher), {**parameters, OWNER: self._project})
+            return limit.collect(map(_row, records), start)
+
+    def for_each(self, rows: Sequence[Row], cypher: str) -> list[Statement]:
+        if not rows:
+            return []
+        columns = aliased({name: f"row.{name}" for name in rows[0]})
+        return [(f"UNWIND $rows AS row WITH {columns} {cypher}", {"rows": list(rows)})]
 
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
         records = self._records(
@@ -154,11 +183,11 @@ class ServerStore(GraphStore):
         for label in self.labels():
             self.set_complete(label, False)
         # Were this cut short, the next update must not trust what is left.
-        self._write(("MATCH (:Video)-[s:SHOWS]->(:Action) SET s.key = ''", {}))
-        patterns = ["(:Proposal)-[it]->()", "(it:Proposal)", "(:Video)-[it:COMPARED]->()", "(it:Video)", "(it:Action)"]
-        for pattern in patterns:
+        self.write(("MATCH (:Video)-[s:SHOWS]->(:Action) SET s.key = ''", {}))
+        proposals = ["(it:Instance)", "(:Proposal)-[it]->()", "(it:Proposal)"]
+        for pattern in [*proposals, "(:Video)-[it:COMPARED]->()", "(it:Video)", "(it:Action)"]:
             cypher = f"MATCH {pattern} WITH it LIMIT {self.batch_edges} DETACH DELETE it RETURN count(*) AS deleted"
-            while self._write((cypher, {}))[0]["deleted"]:
+            while self.write((cypher, {}))[0]["deleted"]:
                 pass
 
     def add_groups(self, label: str, groups: Sequence[Group]) -> None:
@@ -185,7 +214,7 @@ class ServerStore(GraphStore):
             }}
             WITH row, nodes AS sources, nodes AS targets
             {_create_edges("OVERLAPS", ["iou"])}"""
-        self._write((cypher, {"label": label, "rows": rows}))
+        self.write((cypher, {"label": label, "rows": rows}))
 
     def add_comparisons(self, label: str, rule: str, comparisons: Sequence[Comparison]) -> None:
         rows = [
@@ -202,7 +231,7 @@ class ServerStore(GraphStore):
                 COLLECT {{ MATCH (v)<-[:IN]-(p) WHERE p.label = $label RETURN p ORDER BY p.place }} AS sources,
                 COLLECT {{ MATCH (w)<-[:IN]-(p) WHERE p.label = $label RETURN p ORDER BY p.place }} AS targets
             {_create_edges("SIMILAR", names)}"""
-        self._write((cypher, {"label": label, "rule": rule, "rows": rows}))
+        self.write((cypher, {"label": label, "rule": rule, "rows": rows}))
 
     def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
         rows = [{"first": a.video, "second": b.video, "pair": pair_key(a, b), "number": b.number} for a, b in pairs]
@@ -210,10 +239,7 @@ class ServerStore(GraphStore):
             MATCH (v:Video {{id: row.first}})-[c:COMPARED {{pair: row.pair}}]->() DELETE c
             WITH row, v MATCH (v)<-[:IN]-(a {{label: $label}})-[s:SIMILAR]->(b) WHERE b.node / {PLACES} = row.number
             DELETE s"""
-        self._write((cypher, {"label": label, "rows": rows}))
-
-    def _mark(self, rows: Sequence[Row]) -> None:
-        self._write(("UNWIND $rows AS row MATCH (p:Proposal {node: row.node}) SET p += row", {"rows": list(rows)}))
+        self.write((cypher, {"label": label, "rows": rows}))
 
 
 def _edge_lists(edges: Edges) -> Row:

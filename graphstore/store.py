@@ -6,24 +6,18 @@ import base64
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.core.results import Verdict
+from tubegraph.core.graph import ClassGraph
 from tubegraph.graphstore.cypher import OWNER, one_query, parameter_names
-from tubegraph.graphstore.rows import PLACES, Comparison, Group, Member, Pair, proposal_id
-
-if TYPE_CHECKING:
-    from tubegraph.core.graph import ClassGraph
-
-Row: TypeAlias = dict[str, Any]
-Statement: TypeAlias = tuple[str, Mapping[str, Any]]
+from tubegraph.graphstore.limits import Limit
+from tubegraph.graphstore.rows import PLACES, Comparison, Group, Member, Pair, Row, Statement
 
 _SHOWS = "MATCH (v:Video)-[s:SHOWS]->(:Action {name: $label})"
-_UNSELECTED = {"selected": False, "pinned": False, "instance": None, "confidence": None, "runner_up": None}
 
 
 def open_store(
@@ -48,6 +42,8 @@ class GraphStore(ABC):
 
     batch_edges: int
     """About how many edges one transaction should write or delete."""
+
+    _read_only: bool
 
     def __enter__(self) -> Self:
         return self
@@ -75,26 +71,42 @@ class GraphStore(ABC):
         """Rows of plain Python values, from a transaction in which the database refuses to write."""
 
     @abstractmethod
-    def _write(self, *statements: Statement) -> list[Row]:
+    def write(self, *statements: Statement) -> list[Row]:
         """Run the statements in one transaction, and give the last one's rows."""
+
+    @abstractmethod
+    def for_each(self, rows: Sequence[Row], cypher: str) -> list[Statement]:
+        """For `write`: run the clauses once for each row, whose columns are their variables."""
+
+    @abstractmethod
+    def _limited(self, cypher: str, parameters: Mapping[str, Any], write: bool, limit: Limit) -> list[Row]:
+        """`_read` or `write`, given up at the limit."""
 
     @abstractmethod
     def _read_edges(self, label: str, kind: str, value: str) -> tuple[Ints, Ints, Floats]:
         """The `node` at each end of a class's edges, and one of their properties."""
 
-    def _table(self, match: str, parameters: Mapping[str, Any], **columns: str) -> list[Row]:
+    def _check_writable(self) -> None:
+        if self._read_only:
+            raise UsageError("The graph is open for reading only")
+
+    def table(self, match: str, parameters: Mapping[str, Any], **columns: str) -> list[Row]:
         """`_read` of these expressions, each a number, text or null, for many rows."""
         return self._read(f"{match} RETURN {aliased(columns)}", parameters)
 
-    def query(self, cypher: str, parameters: Mapping[str, Any], write: bool = False) -> list[Row]:
-        """Run a user's Cypher, which sees this project alone."""
+    def query(
+        self, cypher: str, parameters: Mapping[str, Any], write: bool = False, limited: bool = False
+    ) -> list[Row]:
+        """Run Cypher, which sees this project alone. A user's own should be `limited`."""
         cypher = one_query(cypher)
         wanted = parameter_names(cypher) - {OWNER}
         if missing := wanted - parameters.keys():
             raise UsageError(f"The query needs the parameter {', '.join(sorted(missing))}")
         if unused := parameters.keys() - wanted:
             raise UsageError(f"The query has no parameter {', '.join(sorted(unused))}")
-        return self._write((cypher, parameters)) if write else self._read(cypher, parameters)
+        if limited:
+            return self._limited(cypher, parameters, write, Limit.of(cypher))
+        return self.write((cypher, parameters)) if write else self._read(cypher, parameters)
 
     def counts(self) -> dict[str, int]:
         """How many classes, videos, proposals and SIMILAR edges there are."""
@@ -127,8 +139,8 @@ class GraphStore(ABC):
         expected, found = (
             {(row["name"], row["video"], row["n"]) for row in rows if row["n"]}
             for rows in (
-                self._table(shows, named, name="a.name", video="v.id", n="s.proposals"),
-                self._table(nodes, named, name="p.label", video="p.video", n="count(*)"),
+                self.table(shows, named, name="a.name", video="v.id", n="s.proposals"),
+                self.table(nodes, named, name="p.label", video="p.video", n="count(*)"),
             )
         )
         videos: dict[str, set[str]] = {}
@@ -138,8 +150,6 @@ class GraphStore(ABC):
 
     def read_class(self, label: str) -> ClassGraph:
         from scipy.sparse import csr_array
-
-        from tubegraph.core.graph import ClassGraph
 
         if not self.is_current(label):
             raise TubegraphError(f"The graph lacks all or part of the class {label!r}; run `tubegraph solve`")
@@ -174,33 +184,26 @@ class GraphStore(ABC):
             matrix("OVERLAPS", "iou"),
         )
 
-    def write_verdicts(self, label: str, verdicts: Mapping[str, Verdict]) -> None:
-        """Replace the class's selections. Only the proposals whose marks change are written."""
-        marked = self._table(
-            "MATCH (p:Proposal {label: $label}) WHERE p.selected OR p.runner_up IS NOT NULL",
-            {"label": label},
-            **{name: f"p.{name}" for name in ("node", *_UNSELECTED)},
-        )
-        old = {row.pop("node"): row for row in marked}
-        new: dict[int, Row] = dict.fromkeys(old, _UNSELECTED)
-        numbers = self._numbers(label)
-        for video, verdict in verdicts.items():
-            new |= {numbers[video] * PLACES + place: marks for place, marks in _marks(verdict).items()}
-        rows = [{"node": node, **marks} for node, marks in new.items() if marks != old.get(node)]
-        if rows:
-            self._mark(rows)
+    def setting(self, kind: str, key: str, rows: Sequence[Row]) -> list[Statement]:
+        """For `write`: give the node of this kind that has each row's `key` the row's other properties."""
+        changes = ", ".join(f"n.{name} = {name}" for row in rows[:1] for name in row if name != key)
+        return self.for_each(rows, f"MATCH (n:{kind} {{{key}: {key}}}) SET {changes}")
 
-    @abstractmethod
-    def _mark(self, rows: Sequence[Row]) -> None:
-        """Set the given properties on the proposal of each row's `node`."""
+    def summing_up(self, videos: Sequence[str]) -> Statement:
+        """For `write`: a video is flagged, or reviewed, if it is in any of its classes."""
+        cypher = """MATCH (v:Video)-[s:SHOWS]->(:Action) WHERE v.id IN $videos
+            WITH v, max(CASE WHEN s.flagged THEN 1 ELSE 0 END) AS flags,
+                max(CASE WHEN s.reviewed THEN 1 ELSE 0 END) AS reviews
+            SET v.flagged = flags > 0, v.reviewed = reviews > 0"""
+        return cypher, {"videos": list(videos)}
 
     def _numbers(self, label: str) -> dict[str, int]:
-        rows = self._table(_SHOWS, {"label": label}, video="v.id", number="s.number")
+        rows = self.table(_SHOWS, {"label": label}, video="v.id", number="s.number")
         return dict(sorted((row["video"], row["number"]) for row in rows))
 
     def members(self, label: str) -> dict[str, Member]:
         columns = {name: f"s.{name}" for name in ("number", "key", "fingerprint", "look", "proposals")}
-        rows = self._table(_SHOWS, {"label": label}, video="v.id", **columns)
+        rows = self.table(_SHOWS, {"label": label}, video="v.id", **columns)
         for row in rows:
             row["look"] = np.frombuffer(base64.b64decode(row["look"]), "<f4")
         return {row["video"]: Member(**row) for row in rows}
@@ -223,7 +226,7 @@ class GraphStore(ABC):
         return {(row["a"], row["b"]) for row in self._read(cypher, {"label": label})}
 
     def set_complete(self, label: str, complete: bool) -> None:
-        self._write(
+        self.write(
             ("MERGE (a:Action {name: $label}) SET a.complete = $complete", {"label": label, "complete": complete})
         )
 
@@ -235,7 +238,8 @@ class GraphStore(ABC):
         """Delete members with all their edges, and their videos unless another class has them."""
         named = {"videos": list(videos)}
         both = {"label": label, **named}
-        self._write(
+        self.write(
+            ("MATCH (i:Instance {label: $label}) WHERE i.video IN $videos DETACH DELETE i", both),
             ("MATCH (p:Proposal {label: $label}) WHERE p.video IN $videos DETACH DELETE p", both),
             *(
                 (f"MATCH {pattern} WHERE v.id IN $videos AND e.label = $label DELETE e", both)
@@ -248,6 +252,7 @@ class GraphStore(ABC):
                 DETACH DELETE v""",
                 named,
             ),
+            self.summing_up(videos),
         )
 
     def change_look_alikes(self, label: str, videos: Iterable[str], rows: Sequence[Row]) -> None:
@@ -261,59 +266,11 @@ class GraphStore(ABC):
                 MATCH (a:Video {id: video}) WITH a, other, row MATCH (b:Video {id: other})
                 CREATE (a)-[:LOOKS_LIKE {label: $label, likeness: row.likeness, identical: row.identical}]->(b)"""
             statements.append((cypher, {"label": label, "rows": list(rows)}))
-        self._write(*statements)
+        self.write(*statements)
 
     def remove_action(self, label: str) -> None:
-        self._write(("MATCH (a:Action {name: $label}) DETACH DELETE a", {"label": label}))
+        self.write(("MATCH (a:Action {name: $label}) DETACH DELETE a", {"label": label}))
 
 
 def aliased(columns: Mapping[str, str]) -> str:
     return ", ".join(f"{expression} AS {name}" for name, expression in columns.items())
-
-
-def shows_properties(member: Member) -> Row:
-    return {
-        "number": member.number,
-        "key": member.key,
-        "fingerprint": member.fingerprint,
-        "look": base64.b64encode(member.look.astype("<f4").tobytes()).decode(),
-        "proposals": member.proposals,
-    }
-
-
-def pair_key(first: Member, second: Member) -> int:
-    """The `pair` of a COMPARED edge."""
-    return first.number << 32 | second.number
-
-
-def proposal_properties(label: str, group: Group) -> list[Row]:
-    video = group.member.video
-    return [
-        {
-            "node": group.member.number * PLACES + place,
-            "id": proposal_id(label, video, place),
-            "video": video,
-            "label": label,
-            "place": place,
-            "score": score,
-            "first_frame": group.first_frames[place],
-            "last_frame": group.last_frames[place],
-            "selected": False,
-            "pinned": False,
-        }
-        for place, score in enumerate(group.scores.tolist())
-    ]
-
-
-def _marks(verdict: Verdict) -> dict[int, Row]:
-    """By place. Where instances share a proposal, the most confident one marks it."""
-    marks: dict[int, Row] = {}
-    for rank, instance in enumerate(verdict.instances, 1):
-        if instance.proposal is not None:
-            chosen = {"selected": True, "instance": rank, "pinned": bool(instance.pinned)}
-            marks.setdefault(int(instance.proposal), _UNSELECTED | chosen | {"confidence": float(instance.confidence)})
-    for rank, instance in enumerate(verdict.runners_up, 1):
-        if instance.proposal is not None:
-            lost = {"runner_up": rank, "confidence": float(instance.confidence)}
-            marks.setdefault(int(instance.proposal), _UNSELECTED | lost)
-    return marks

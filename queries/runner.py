@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from tubegraph.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from tubegraph.graphstore.store import GraphStore, Row
+    from tubegraph.graphstore.rows import Row
+    from tubegraph.graphstore.store import GraphStore
 
 _FOLDER = Path(__file__).parent
 _PARAMETER = re.compile(r"^// \$(\w+)(?: = (\d+))?:", re.MULTILINE)
@@ -37,7 +38,7 @@ def text(name: str) -> str:
 def run(store: GraphStore, cypher_or_name: str, parameters: Mapping[str, Any], write: bool = False) -> list[Row]:
     """The rows of a named query, or of Cypher, which may change the graph only if `write` is set."""
     if not re.fullmatch(r"[\w-]+", cypher_or_name):
-        return store.query(cypher_or_name, parameters, write)
+        return store.query(cypher_or_name, parameters, write, limited=True)
     if cypher_or_name not in names():
         raise UsageError(f"No query is named {cypher_or_name!r}; there are {', '.join(names())}")
     cypher = text(cypher_or_name)

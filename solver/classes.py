@@ -36,14 +36,14 @@ class ClassSolver:
         parameters: SolverParameters = SOLVER,
     ) -> None:
         records = [load(video) for video in graph.videos]
-        layouts = [method.matcher.layout(record) for record in records]
+        self.layouts = layouts = [method.matcher.layout(record) for record in records]
         self.graph, self.parameters = graph, parameters
         self.candidates = candidates = Candidates(graph, records, layouts, method.balance, matching, parameters)
         self._numbers = {video: number for number, video in enumerate(graph.videos)}
         self._guides = {
-            number: [Guide.of(candidates, number, one) for one in pins[video].tubes if one.label in (None, graph.label)]
+            number: [Guide.of(candidates, number, tube) for tube in pins[video].tubes_of(graph.label)]
             for video, number in self._numbers.items()
-            if video in pins
+            if video in pins and pins[video].speaks_for(graph.label)
         }
         self.model = model = method.model(candidates, self._guides, settings)
         self._margins = looseness(candidates, self._guides, settings.margin)
@@ -54,6 +54,16 @@ class ClassSolver:
         if settings.instances is None:
             for first in self._firsts:
                 self._open[candidates.beside(first)] &= model.further(first)
+
+    @property
+    def unfitting(self) -> list[str]:
+        """The videos with a pinned span that no proposal fills. They are flagged, since that is no "no action"."""
+        return [self.graph.videos[video] for video, own in self._guides.items() if len(self._pinned[video]) < len(own)]
+
+    @property
+    def reviewed(self) -> set[str]:
+        """The videos whose tubes are all that their pins ask for."""
+        return {self.graph.videos[video] for video in self._guides}.difference(self.unfitting)
 
     def first_round(self) -> list[Pick]:
         """The pinned instances, and the first clique's node in each other video."""

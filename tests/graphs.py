@@ -3,7 +3,9 @@
 import numpy as np
 import synthetic
 
+from tubegraph.core.graph import Pick
 from tubegraph.core.results import Instance, Verdict
+from tubegraph.graphstore.answers import Answers
 from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.partners import Budget
 from tubegraph.graphstore.store import open_store
@@ -31,7 +33,19 @@ def select_actors(store, records, label="Act"):
         places = [(synthetic.actor(video, len(tubes)) + step) % len(tubes) for step in (0, 1) if tubes]
         found = [Instance(label, tubes[place], 0.9 - 0.5 * rank, proposal=place) for rank, place in enumerate(places)]
         verdicts[video] = Verdict(tuple(found[:1]), tuple(found[1:]))
-    store.write_verdicts(label, verdicts)
+    write_verdicts(store, label, verdicts, records)
+
+
+def write_verdicts(store, label, verdicts, records):
+    answers = Answers(store, [label])
+    answers.clear()
+    picks = [
+        Pick(video, rank, 0 if one.pinned else rank, one.proposal, one.tube.first, one.tube.last)
+        for video, verdict in verdicts.items()
+        for rank, one in enumerate(verdict.instances, 1)
+    ]
+    answers.add({label: picks})
+    answers.conclude({label: verdicts}, (), {video: records[video].info for video in verdicts})
 
 
 def contents(graph):

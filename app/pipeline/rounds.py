@@ -1,13 +1,13 @@
 """Running the solver on the graph, for a batch of classes at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import partial
+from operator import call
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tubegraph.core.graph import ClassGraph
+from threadpoolctl import threadpool_limits
+
 from tubegraph.core.keys import key_of
 from tubegraph.core.pins import Pin
 from tubegraph.core.results import Solution
@@ -18,25 +18,7 @@ from tubegraph.pipeline.run import Run
 from tubegraph.solver.parameters import SOLVER, VERSION
 from tubegraph.storage.record_files import Loader
 
-if TYPE_CHECKING:
-    from tubegraph.solver.model import Modeller
-
 LONG_VIDEOS = 500
-
-
-@dataclass(frozen=True)
-class _Job:
-    graph: ClassGraph
-    load: Loader
-    pins: Mapping[str, Pin]
-    settings: Settings
-    method: Modeller
-    matching: bool
-
-    def run(self) -> Solution:
-        from tubegraph.solver.classes import ClassSolver
-
-        return ClassSolver(self.graph, self.load, self.pins, self.settings, self.method, self.matching).solve()
 
 
 def solver_key(settings: Settings) -> str:
@@ -49,16 +31,24 @@ def solve_in_graph(
     run: Run, classes: Mapping[str, Mapping[str, str]], pins: Mapping[str, Pin], matching: bool
 ) -> dict[str, Solution]:
     """Solve these classes, and leave the answer in the graph. `classes` gives the record of each of their videos."""
+    # The solver loads Numba, which `status` must not wait for when it asks for `solver_key`.
+    from tubegraph.solver.classes import ClassSolver
+    from tubegraph.solver.rounds import run_rounds
+
     with writing(run) as store:
         graphs = [store.read_class(label) for label in classes]
-    jobs, method = [], method_for(run.settings, run.folder)
+    fits, method = [], method_for(run.settings, run.folder)
     for graph in graphs:
-        videos = classes[graph.label]
-        own = {video: pin for video, pin in pins.items() if video in videos and pin.speaks_for(graph.label)}
-        jobs.append(_Job(graph, Loader(run.folder, videos), own, run.settings.of_class(graph.label), method, matching))
+        videos, settings = classes[graph.label], run.settings.of_class(graph.label)
+        own = {video: pin for video, pin in pins.items() if video in videos}
+        fits.append(partial(ClassSolver, graph, Loader(run.folder, videos), own, settings, method, matching))
     long = len(classes) > 1 and sum(map(len, classes.values())) > LONG_VIDEOS
-    found = dict(zip(classes, run.workers.map(_Job.run, jobs, long=long), strict=True))
-    with writing(run) as store:
-        for label, solution in found.items():
-            store.write_verdicts(label, solution.verdicts)
-    return found
+    solvers: list[ClassSolver] = list(run.workers.map(call, fits, long=long))
+    run.report.warnings += [
+        f"{video}: a pinned span fits no proposal and gave no tube, so it is flagged; give the pin boxes"
+        for solver in solvers
+        for video in solver.unfitting
+    ]
+    # One thread, as in a worker: the number of threads changes the rounding of sums.
+    with writing(run) as store, threadpool_limits(1):
+        return run_rounds(store, solvers)

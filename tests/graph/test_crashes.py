@@ -8,7 +8,6 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import pytest
 import synthetic
@@ -71,7 +70,7 @@ def test_an_update_that_stops_at_any_step_is_finished_by_the_next(address, tmp_p
 
 @pytest.mark.parametrize("delay", [0.03, 0.11])
 def test_the_embedded_graph_survives_a_kill(tmp_path, whole, delay):
-    environment = os.environ | {"PYTHONPATH": str(Path(synthetic.__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdout=subprocess.PIPE, env=environment) as writer:
         assert writer.stdout.readline()
         time.sleep(delay)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import synthetic
-from graphs import TIGHT, block, contents, link, opened, select_actors
+from graphs import TIGHT, block, contents, link, opened, select_actors, write_verdicts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -182,7 +182,7 @@ def test_verdicts_replace_the_earlier_ones(store):
     select_actors(store, records)
     video, tube = next((video, record.proposals.tubes[0]) for video, record in records.items())
     instances = (Instance("Act", tube, 1.0, pinned=True), Instance("Act", tube, 0.5, pinned=True, proposal=3))
-    store.write_verdicts("Act", {video: Verdict(instances)})
+    write_verdicts(store, "Act", {video: Verdict(instances)}, records)
     cypher = """MATCH (p:Proposal) WHERE p.selected OR p.pinned OR p.confidence IS NOT NULL OR p.runner_up IS NOT NULL
         RETURN p.video, p.place, p.instance, p.pinned, p.confidence"""
     assert [list(row.values()) for row in store.query(cypher, {})] == [[video, 3, 2, True, 0.5]]

@@ -3,14 +3,17 @@
 import numpy as np
 import pytest
 import synthetic
-from graphs import link, opened, select_actors
+from graphs import link, opened, select_actors, write_verdicts
 
 from tubegraph import queries
 from tubegraph.core.errors import UsageError
+from tubegraph.core.results import Instance, Verdict
 
 VIDEO = "Act/0001.mp4"
 PARAMETERS = {
     "clique": {"label": "Act"},
+    "frames": {"label": "Act"},
+    "several-actors": {},
     "near-duplicates": {},
     "neighbors": {"proposal": f"{VIDEO}#2@Act", "limit": "5"},
     "proposals": {"video": VIDEO},
@@ -28,6 +31,10 @@ def fill(store):
     for label, members in classes.items():
         link(store, members, label)
         select_actors(store, members, label)
+    pair = synthetic.records(1, label="Pair")
+    link(store, pair, "Pair")
+    both = {video: Verdict((Instance("Pair", record.proposals.tubes[0], 1.0),) * 2) for video, record in pair.items()}
+    write_verdicts(store, "Pair", both, pair)
     link(store, {"blank": synthetic.record("blank", 0)}, "Blank")
 
 
@@ -93,7 +100,8 @@ def test_summary_look_alikes_and_runners_up(embedded):
 def test_whole_nodes_and_paths_come_out_as_plain_values(filled):
     cypher = "// A comment\nMATCH path = (p:Proposal {id: $id})-[:IN]->(v:Video) RETURN p, v, path;"
     (row,) = queries.run(filled, cypher, {"id": f"{VIDEO}#2@Act"})
-    assert row["v"] == {"id": VIDEO} and row["p"]["video"] == VIDEO and "tubegraph" not in row["p"]
+    assert row["v"] == {"id": VIDEO, "frames": 96, "rate": 25, "flagged": False, "reviewed": False}
+    assert row["p"]["video"] == VIDEO and "tubegraph" not in row["p"]
     assert row["path"] == {"nodes": [row["p"], row["v"]], "edges": [{}]}
 
 

@@ -100,8 +100,8 @@ def test_a_named_query_runs_as_pasted_into_neo4j(neo4j_address, driver, tmp_path
 @pytest.mark.neo4j
 def test_a_transaction_that_is_retried_writes_once(neo4j_address, tmp_path, monkeypatch):
     with opened(neo4j_address, tmp_path) as store, opened(None, tmp_path) as reference:
-        write = store._write
-        monkeypatch.setattr(store, "_write", lambda *statements: [write(*statements), write(*statements)][-1])
+        write = store.write
+        monkeypatch.setattr(store, "write", lambda *statements: [write(*statements), write(*statements)][-1])
         for videos in (4, 3):
             records = {video: synthetic.record(video, footage="one") for video in synthetic.video_ids(videos)}
             for each in (store, reference):
