@@ -1,7 +1,6 @@
 """The files of an import, in folders and zips: finding them, and reading their text and tables within the limits."""
 
 import csv
-import io
 import math
 import re
 import zipfile
@@ -24,7 +23,7 @@ LIMITS = {
     "rows": 2_000_000,
     "XML tags": 2_000_000,
     "JSON objects and lists": 2_000_000,
-    "values": 16_000_000,
+    "values": 10_000_000,
     "tracks in one video": 20_000,
     "boxes": 10_000_000,
 }
@@ -34,6 +33,8 @@ _SIGNS = {
     ".json": {"JSON objects and lists": "[{", "values": ","},
 }
 _TABLE_SIGNS = {"rows": "\n", "values": ",;\t"}
+# But not 1,234, which may be a thousand.
+_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 
 
 def check_limit(what: str, count: float, where: object) -> None:
@@ -106,16 +107,20 @@ def read_text(file: File) -> str:
 def split_rows(text: str, file: File) -> Iterator[tuple[str, list[str]]]:
     """The place and the cells of each row that has content. Commas, semicolons, tabs or spaces part the cells."""
     sample = [line for line in text[:4096].split("\n") if re.search(r"\d", line)] or [""]
-    delimiter = next((sign for sign in ";\t|," if sample[len(sample) // 2].count(sign) > 1), " " * ("," not in text))
-    if delimiter == " ":
-        check_limit("values", text.count(" "), file)
-    rows, name = csv.reader(io.StringIO(text), delimiter=delimiter or ",", skipinitialspace=True), str(file)
+    middle = sample[len(sample) // 2]
+    delimiter = next((sign for sign in ";\t|," if middle.count(sign) > 1), "," if "," in middle else " ")
+    if delimiter in " |":
+        check_limit("values", text.count(delimiter), file)
+    rows, name = csv.reader(text.split("\n"), delimiter=delimiter, skipinitialspace=True), str(file)
     try:
-        for cells in rows:
-            while cells and not cells[-1].strip():
+        for row in rows:
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
                 cells.pop()
+            if delimiter == ";":
+                cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
             if cells and not re.match("#( |$)", cells[0]):
-                yield f"{name}, line {rows.line_num}", [cell.strip() for cell in cells]
+                yield f"{name}, line {rows.line_num}", cells
     except csv.Error as error:
         raise UsageError(f"{file}, line {rows.line_num}: {error}.") from error
 

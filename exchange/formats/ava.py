@@ -167,7 +167,7 @@ def _tracks(file: File) -> dict[str, dict[tuple[int, int], list[list[float]]]]:
     for where, cells in read_table(file, _COLUMNS):
         if len(cells) == 2:  # A moment when nobody acts, which says nothing of the others.
             continue
-        if len(cells) != 8:
+        if len(cells) != 8 or not cells[0]:
             raise UsageError(f"{where}: AVA needs the columns {', '.join(_COLUMNS)}.")
         corners = [number(cell, where) for cell in cells[2:6]]
         if max(corners) > 1.5:

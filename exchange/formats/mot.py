@@ -117,8 +117,9 @@ def read_tracks(file: File) -> list[Labelled]:
         truth = len(cells) == 9 or (file.name == "gt.txt" and len(cells) > 6)
         if truth and number(cells[6], where) == 0:
             continue
-        classed = len(cells) > 7 and (labels or len(cells) < 10)
-        label = actions.get(str(track)) or (_label(cells[7], labels, where) if classed else None)
+        if not labels and len(cells) in (8, 9) and cells[7].isdigit():  # A detector's class may flicker in a track.
+            actions.setdefault(str(track), f"class {cells[7]}")
+        label = actions.get(str(track)) or _label(cells, labels, where)
         tracks[track, label].append([frame - 1, left, top, left + width, top + height])
         check_limit("tracks in one video", len(tracks), file)
     tubes = [(label, tube_from(rows, f"{file}: track {track}")) for (track, label), rows in tracks.items()]
@@ -132,10 +133,8 @@ def _lines(file: File, sibling: str) -> list[str]:
     return [line.strip() for line in read_text(path).strip().splitlines()] if path.is_file() else []
 
 
-def _label(cell: str, labels: list[str], where: str) -> str | None:
-    if not labels:
-        return f"class {cell}" if cell.isdigit() else None
-    if (index := whole_number(cell, where)) == -1:
+def _label(cells: list[str], labels: list[str], where: str) -> str | None:
+    if not labels or len(cells) < 8 or (index := whole_number(cells[7], where)) == -1:
         return None
     if not 1 <= index <= len(labels):
         raise UsageError(f"{where}: class {index}, but labels.txt names the classes 1 to {len(labels)}.")

@@ -290,7 +290,7 @@ def test_label_studio_refusals(tmp_path, task, cause):
         "My tracks\n\nFrame,Track ID,X,Y,Width (px),Height (px)\n1,4,-2,10,22,40\n2,4,5.5,10,20,40\n3,4,0,0,0,0",
         "\ufeff2,4,5.5,10,20,40,0.31,-1,-1,-1\r\n1,4,-2,10,22,40,0.9,-1,-1,-1\r\n\r\n",
         "1.000000e+00 4.0 -2 10 22 40 1\n2.000000e+00 4.0 5.5 10 20 40 1\n",
-        "frame;id;bb_left;bb_top;bb_width;bb_height\n1;4;-2;10;22;40\n2;4;5.5;10;20;40\n;;;;;\n",
+        "frame;id;bb_left;bb_top;bb_width;bb_height\n1;4;-2;10;22;40\n2;4;5,5;10;20;40\n;;;;;\n",
         '"1", "4", "-2", "10", "22", "40", 1, 1, 1\n2, 4, 5.5, 10, 20, 40, 1, 1, 1\n2, 9, 0, 0, 9, 9, 0, 8, 1\n',
     ],
 )
@@ -314,7 +314,7 @@ def test_mot_as_cvat_exports_it(tmp_path):
         ("0,1,5,5,9,9", "line 1: frame 0, but MOT counts frames from 1"),
         ("1,-1,5,5,9,9,0.9", "single detection"),
         ("1,1,5,5,9,9\n2,1,5,x,9,9", 'line 2: "x" is not a number'),
-        ("1;1;5,5;5;9;9", '"5,5" is not a number'),
+        ("1;1;1,234;5;9;9", '"1,234" is not a number'),
         ("1,1,5,5,9,nan", '"nan" is not a number'),
         ("1,1,5,5,-9,9", "empty or inverted"),
         ("1,1,0.1,0.1,0.5,0.5", "MOT needs pixels"),
@@ -401,7 +401,7 @@ def test_ava_of_a_whole_film_covers_only_a_part(tmp_path):
     ("name", "text", "cause"),
     [
         ("12.txt", lambda: "1,1,5,5,9,9\n" * 2_000_001, "more than 2,000,000 rows"),
-        ("12.txt", lambda: "1,1," * 8_000_001, "more than 16,000,000 values"),
+        ("12.txt", lambda: "1,1," * 5_000_001, "more than 10,000,000 values"),
         ("12.txt", lambda: "".join(f"1,{n},5,5,9,9\n" for n in range(20_001)), "more than 20,000 tracks in one video"),
         ("12.xml", lambda: "<a>" * 2_000_001, "more than 2,000,000 XML tags"),
         ("12.xml", lambda: "<a>" * 100_000 + "</a>" * 100_000, "has no video tracks"),
