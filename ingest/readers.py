@@ -11,6 +11,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from tubegraph.core.errors import UnreadableVideo
@@ -20,6 +21,7 @@ MAX_SIDE = 8192
 MAX_HOURS = 4
 MAX_FRAMES = 1_000_000
 MAX_FAILURES_IN_A_ROW = 50
+PARTIAL = "partial"  # how the warning about a damaged video begins
 
 # Only formats that hold their own content. Playlists and scripts (HLS, DASH, concat, SDP) would have FFmpeg open
 # other files and network addresses. The audio formats are here so that their reason is "no video stream".
@@ -29,7 +31,7 @@ _OPEN_OPTIONS = {
     "h264,hevc,m4v,mpegvideo,mjpeg,obu,mp3,wav,flac,aac",
 }
 
-_DEMUX_ERRORS = av.FFmpegError, IndexError  # IndexError is PyAV's answer to a stream that damage made up
+DEMUX_ERRORS = av.FFmpegError, IndexError  # IndexError is PyAV's answer to a stream that damage made up
 
 # Colour matrices, as H.273 numbers them. FFmpeg's scaler fails on a picture with any other.
 _SCALABLE_MATRICES = frozenset({0, 1, 2, 4, 5, 6, 7, 9})
@@ -37,6 +39,7 @@ _UNKNOWN_MATRIX = 2
 
 # A picture, and its timestamp in seconds if it has one.
 Stamped: TypeAlias = tuple[av.VideoFrame, float | None]
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
 
 class FileReader:
@@ -44,7 +47,7 @@ class FileReader:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with self._open() as (container, stream):
+        with self.open() as (container, stream):
             check_size(stream.cctx.width, stream.cctx.height)
             self.rate = _rate(container, stream)
             self.pixel_aspect = _fraction(stream.sample_aspect_ratio) or Fraction(1)
@@ -59,33 +62,30 @@ class FileReader:
         """Decode from the start, passing over damage. What was wrong is added to `warnings` at the end."""
         count = damaged = failures = 0
         reached = self._start
-        with self._open() as (container, stream):
-            # AVI stores no presentation times. FFmpeg's guesses step backwards on packed B-frames.
-            in_decoding_time = container.format.name == "avi"
-            for decoded in _decode(container, stream):
+        with self.open() as (container, stream):
+            for decoded in decode(stream, packets_of(container, stream)):
                 failures = failures + 1 if decoded is None else 0
                 damaged += decoded is None or decoded.is_corrupt
                 if failures == MAX_FAILURES_IN_A_ROW:
                     break
                 if decoded is not None:
-                    ticks = decoded.dts if in_decoding_time else decoded.pts
-                    time = None if ticks is None or not stream.time_base else float(ticks * stream.time_base)
+                    time = stamp_of(decoded, container, stream)
                     shown = float((decoded.duration or 0) * (stream.time_base or 0)) or float(1 / self.rate)
                     reached = max(reached, (reached if time is None else time) + shown)
                     count += 1
                     yield decoded, time
         missing = self._start + self._seconds - reached
         if self._surely_lasts and missing > max(0.05 * self._seconds, 4 / float(self.rate)):
-            warnings.append(f"partial: it ends after {count} frames, {missing:.1f} s sooner than its header says")
+            warnings.append(f"{PARTIAL}: it ends after {count} frames, {missing:.1f} s sooner than its header says")
         elif damaged:
-            warnings.append(f"partial: it is damaged in {damaged} place(s); {count} frames were kept")
+            warnings.append(f"{PARTIAL}: it is damaged in {damaged} place(s); {count} frames were kept")
 
     def spread(self, count: int) -> Iterator[av.VideoFrame]:
         """Up to `count` key frames from all over the video."""
-        with self._open() as (container, stream):
+        with self.open() as (container, stream):
             for share in np.linspace(1, 0, count, endpoint=False):
                 if _seek(container, self._start + share * self._seconds):
-                    decoded = next(_decode(container, stream), None)
+                    decoded = next(decode(stream, packets_of(container, stream)), None)
                     if decoded is not None and not decoded.is_corrupt:
                         yield decoded
 
@@ -100,7 +100,8 @@ class FileReader:
             raise too_long()
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def open(self, threads: int = 1) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        """One thread suits a worker for each core; 0 is as many as there are cores."""
         if self._path.stat().st_size == 0:
             raise UnreadableVideo("the file is empty")
         try:
@@ -118,7 +119,7 @@ class FileReader:
             stream = next((s for s in streams if s is best), streams[0])
             if stream.cctx is None:
                 raise UnreadableVideo("there is no decoder for its video codec")
-            stream.cctx.thread_count = 1  # there is a worker for each core
+            stream.cctx.thread_count, stream.cctx.thread_type = threads, "AUTO"
             yield container, stream
 
 
@@ -133,16 +134,19 @@ class FolderReader:
         if len(self._images) > MAX_FRAMES:
             raise too_long()
 
-    def pictures(self, warnings: list[str]) -> Generator[Stamped, None, None]:
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def pictures(self, warnings: list[str], first: int = 0) -> Generator[Stamped, None, None]:
         """Read each image that can be read. What was wrong is added to `warnings` at the end."""
         unread = []
-        for path in self._images:
+        for path in self._images[first:]:
             if picture := _read_image(path):
                 yield picture, None
             else:
                 unread.append(path.name)
         if unread:
-            warnings.append(f"partial: {len(unread)} image(s) could not be read, the first being {unread[0]}")
+            warnings.append(f"{PARTIAL}: {len(unread)} image(s) could not be read, the first being {unread[0]}")
         if gaps := after_gaps(self._images):
             warnings.append(f"the image numbers have {len(gaps)} gap(s), the first before {gaps[0]}")
 
@@ -168,6 +172,8 @@ def too_long() -> UnreadableVideo:
 
 def _rate(container: InputContainer, stream: av.VideoStream) -> Fraction:
     """The header's frame rate, unless that is only the tick of the clock, as in browsers' recordings."""
+    if is_bare(container) and stream.cctx.framerate:
+        return _fraction(stream.cctx.framerate)  # a bare stream has no header, and FFmpeg says 25 for all of them
     if stream.average_rate and stream.average_rate < 1000:
         return _fraction(stream.average_rate)
     times = sorted(set(islice(_packet_times(container, stream), 30)))
@@ -180,27 +186,44 @@ def _fraction(ratio: av.AVRational | None) -> Fraction:
 
 
 def _packet_times(container: InputContainer, stream: av.VideoStream) -> Iterator[float]:
-    with suppress(*_DEMUX_ERRORS):
+    with suppress(*DEMUX_ERRORS):
         for packet in container.demux(stream):
             ticks = packet.dts if packet.pts is None else packet.pts
             if ticks is not None and packet.time_base:
                 yield float(ticks * packet.time_base)
 
 
-def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
-    """The pictures from here on, and None for each failure."""
+def is_bare(container: InputContainer) -> bool:
+    """Whether the file is a codec's own stream, with no container around it."""
+    return bool(container.format.flags & Flags.no_timestamps.value)
+
+
+def stores_times(container: InputContainer) -> bool:
+    """AVI stores no presentation times. FFmpeg's guesses step backwards on packed B-frames."""
+    return container.format.name != "avi"
+
+
+def stamp_of(picture: av.VideoFrame, container: InputContainer, stream: av.VideoStream) -> float | None:
+    ticks = picture.pts if stores_times(container) else picture.dts
+    return None if ticks is None or not stream.time_base else float(ticks * stream.time_base)
+
+
+def packets_of(container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
+    """From here on, without the empty ones, which would tell the decoder that the stream has ended."""
+    return (packet for packet in container.demux(stream) if packet.size)
+
+
+def decode(stream: av.VideoStream, packets: Iterator[Packet]) -> Iterator[av.VideoFrame | None]:
+    """The pictures of these packets, and None for each failure."""
     try:
-        for packet in container.demux(stream):
-            if packet.size:  # an empty packet would tell the decoder that the stream has ended
-                yield from _decode_packet(stream, packet)
-    except _DEMUX_ERRORS:
+        for packet in packets:
+            yield from _decode_packet(stream, packet)
+    except DEMUX_ERRORS:
         yield None
     yield from _decode_packet(stream, None)
 
 
-def _decode_packet(
-    stream: av.VideoStream, packet: "av.Packet[av.VideoStream] | None"
-) -> Iterator[av.VideoFrame | None]:
+def _decode_packet(stream: av.VideoStream, packet: "Packet | None") -> Iterator[av.VideoFrame | None]:
     try:
         for picture in stream.cctx.decode(packet):
             if picture.colorspace not in _SCALABLE_MATRICES:

@@ -1,8 +1,9 @@
 """The one decoder. Frame N is the Nth picture that it returns, in every stage and export."""
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.records import VideoInfo
 from tubegraph.ingest.frames import Converter, Frame, Turn
-from tubegraph.ingest.index import FrameIndex
+from tubegraph.ingest.index import FrameIndex, SeekError, index_of, pictures_from
 from tubegraph.ingest.readers import MAX_FRAMES, FileReader, FolderReader, check_size, mean_rate, too_long
 
 __all__ = ["Frame", "FrameIndex", "Video"]
@@ -21,6 +22,9 @@ __all__ = ["Frame", "FrameIndex", "Video"]
 
 class Video:
     """A video file, or a folder of images shown at `frame_rate`. Each iteration decodes it from the start.
+
+    Args:
+        info: What an earlier full pass over the same content found. Only with it, or after a pass, can it seek.
 
     Attributes:
         width: In stored pixels of the upright picture, as is `height`.
@@ -36,12 +40,14 @@ class Video:
     info: VideoInfo
     times: Floats
 
-    def __init__(self, path: Path | str, frame_rate: float = 25.0) -> None:
+    def __init__(self, path: Path | str, frame_rate: float = 25.0, info: VideoInfo | None = None) -> None:
+        if info is not None:
+            self.info = info
         self.path = Path(path)
         with _reading():
             self._reader = FolderReader(self.path, frame_rate) if self.path.is_dir() else FileReader(self.path)
             with closing(self._reader.pictures([])) as pictures:
-                first, _ = next(pictures, (None, None))
+                first, stamp = next(pictures, (None, None))
         if first is None:
             raise UnreadableVideo("it has no picture that can be decoded")
         check_size(first.width, first.height)
@@ -49,7 +55,7 @@ class Video:
         self.width, self.height = turn.size(first.width, first.height)
         self.rate = self._reader.rate
         self.pixel_aspect = 1 / self._reader.pixel_aspect if turn.transpose else self._reader.pixel_aspect
-        self._first = first
+        self._first, self._first_stamp = first, stamp
         self._converter = Converter(self.width, self.height, turn)
 
     def __iter__(self) -> Iterator[Frame]:
@@ -67,21 +73,52 @@ class Video:
                 times.append(clock.time_of(stamp))
                 yield Frame(index, times[-1], stored, self._converter)
         self.times = np.asarray(times)
-        rate = self.rate if _keeps_to(self.rate, self.times) else mean_rate(times)
-        variable = not _keeps_to(rate, self.times)
+        rate = self.rate if _drift(self.rate, self.times) < 0.5 else mean_rate(times)
+        # A steady rate on the clock of another, such as 25 frames/s on 30 ticks, drifts by less than a frame.
+        variable = _drift(rate, self.times) >= 1
         self.info = VideoInfo(len(times), self.width, self.height, rate, self.pixel_aspect, variable, tuple(warnings))
 
     def frames_from(self, first: int, index: FrameIndex | None = None) -> Generator[Frame, None, None]:
         """The frames from number `first` to the end: the same pictures, numbers and times as a pass from the start.
 
+        It begins at the key frame before `first` where `info` shows that to be exact, and otherwise at the start.
+
         Args:
             index: From `frame_index`, which is called if this is left out.
         """
+        with suppress(SeekError), _reading():
+            for frame in self._entered(first, index):
+                if frame.index >= first:
+                    first = frame.index + 1
+                    yield frame
+            return
         yield from islice(self, first, None)
 
     def frame_index(self) -> FrameIndex:
         """Where decoding can begin. It is built once in a process for each file, and again when the file changes."""
-        return FrameIndex()
+        if not hasattr(self, "info"):
+            return FrameIndex()
+        if isinstance(self._reader, FolderReader):
+            return FrameIndex(range(self.info.frames)) if self.info.frames == len(self._reader) else FrameIndex()
+        with _reading():
+            return index_of(self.path, self.info, self._first.pts)
+
+    def _entered(self, first: int, index: FrameIndex | None) -> Iterator[Frame]:
+        """The frames from the last entry that is not after `first`."""
+        index = FrameIndex() if first <= 0 else index or self.frame_index()
+        place = max(bisect_right(index.entries, first) - 1, 0)
+        entry = index.entries[place]
+        if isinstance(self._reader, FolderReader):
+            pictures = self._reader.pictures([], entry)
+        elif index.keys:
+            pictures = pictures_from(self._reader, index.keys[place])
+        else:
+            raise SeekError
+        clock = _Clock(float(1 / self.rate))
+        for number, (stored, stamp) in enumerate(pictures, entry):
+            if number == entry > 0:
+                clock.skip(entry, self._first_stamp, stamp)
+            yield Frame(number, clock.time_of(stamp), stored, self._converter)
 
     def glimpses(self, count: int) -> Iterator[Frame]:
         """The first frame, then up to `count` from all over the video, whose index and time mean nothing."""
@@ -99,6 +136,11 @@ class _Clock:
         self._time = -step
         self._origin: float | None = None
 
+    def skip(self, frames: int, first: float | None, following: float | None) -> None:
+        """Pass over the opening frames, whose timestamps rise from `first` to `following`."""
+        self._origin = first
+        self._time = (frames * self._step if first is None or following is None else following - first) - self._step
+
     def time_of(self, stamp: float | None) -> float:
         if stamp is not None and self._origin is not None and stamp - self._origin > self._time:
             self._time = stamp - self._origin
@@ -110,9 +152,9 @@ class _Clock:
         return self._time
 
 
-def _keeps_to(rate: Fraction, times: Floats) -> bool:
-    """Whether each frame is the nearest one to its place at this constant rate."""
-    return bool(np.all(np.abs(times * float(rate) - np.arange(len(times))) < 0.5))
+def _drift(rate: Fraction, times: Floats) -> float:
+    """How far a frame is at most from its place at this constant rate, in frames."""
+    return float(np.abs(times * float(rate) - np.arange(len(times))).max(initial=0))
 
 
 @contextmanager

@@ -231,3 +231,26 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         writer.write(GENERATED[0])
         raise KeyboardInterrupt
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("a.mp4", b"old")]
+
+
+@pytest.mark.parametrize("pixel_aspect", [Fraction(2), Fraction(16, 15)])
+def test_a_written_copy_keeps_the_shape_of_its_pixels(pixel_aspect, tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", WIDTH, HEIGHT, Fraction(1, 2), pixel_aspect=pixel_aspect) as writer:
+        for frame in GENERATED[:3]:
+            writer.write(frame)
+    info = decoded(tmp_path / "a.mp4").info
+    assert (info.pixel_aspect, info.rate) == (pixel_aspect, Fraction(1, 2))
+
+
+@pytest.mark.parametrize("rate", [30, 90, Fraction(30000, 1001)])
+@pytest.mark.parametrize(("suffix", "codec"), [(".h264", "libx264"), (".m2v", "mpeg2video")])
+def test_a_bare_stream_has_its_own_rate(suffix, codec, rate, tmp_path):
+    video = decoded(write_clip(tmp_path / f"a{suffix}", moving_figure(6, 64, 48), rate, codec=codec))
+    assert (video.rate, video.info.rate, video.info.variable_rate) == (rate, rate, False)
+
+
+@pytest.mark.parametrize("count", range(28, 34))
+def test_a_steady_rate_on_the_clock_of_another_is_not_variable(count, tmp_path):
+    times = np.round(np.arange(count) * 30 / 25) / 30
+    info = decoded(write_clip(tmp_path / "a.mkv", moving_figure(count, 64, 48), 30, times=times)).info
+    assert (float(info.rate), info.variable_rate) == (pytest.approx(25, rel=0.02), False)
