@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -81,7 +81,8 @@ def timed(commands: Sequence[Sequence[str | Path]]) -> np.ndarray:
 
 def race(title: str, videos: Mapping[str, Known], scratch: Path) -> None:
     """The whole command against an ffmpeg for each video."""
-    project, out, commands = solved_project(scratch / title, videos), scratch / "out", []
+    project, out = solved_project(scratch / title, videos), scratch / "out"
+    commands: list[list[str | Path]] = []
     for number, (path, _, _) in enumerate(videos.values()):
         path.read_bytes()  # so that neither side pays for the disk
         (out / "theirs" / str(number)).mkdir(parents=True)
@@ -126,6 +127,7 @@ def growth(data: Path, scratch: Path) -> None:
         nx.set_edge_attributes(graph, 0.5, "weight")
         looks = dict(zip(videos, np.random.default_rng(0).normal(size=(size, 96)) / 10, strict=True))
         options = ExportOptions(media=False)
+        jobs: dict[str, Callable[[], object]]
         jobs = {name: partial(project.export, name, scratch / f"{name}-{size}", options) for name in LAYOUTS}
         jobs["graphml"] = partial(export_graph, graph, scratch / f"graph-{size}")
         jobs["the split"] = partial(set_aside, {video: video.split("/")[:1] for video in videos}, looks, 0.2)
@@ -157,7 +159,7 @@ def round_trips(data: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {
+    parts: dict[str, Callable[[Path, Path], None]] = {
         "ucf24": partial(clips, "ucf24", 6),
         "ucfsports": partial(clips, "ucfsports", 3),
         "hd": hd,

@@ -58,6 +58,7 @@ class Decoding:
             opened = self._open_video(video)
             if (opened.width, opened.height) != (info.width, info.height):
                 raise changed
+            opened.info = info  # without which it cannot seek
             frames = iter(opened)
             for index in wanted:
                 if index - position > _WORTH_A_SEEK and _can_skip(opened.frame_index().entries, position, index):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from annotated import annotation, number_of, swaying
+from annotated import FRAMES, annotation, number_of, numbered_frames, swaying
+from clips import write_clip
 from PIL import Image
 
 from tubegraph.core.records import VideoInfo
@@ -48,3 +49,27 @@ def test_large_classes_are_paged_and_old_pages_go(library, tmp_path):
     assert first.is_relative_to(tmp_path / "sheets") and Image.open(first).height > 5 * Image.open(second).height
     render({"0.avi": many["0.avi"]}, tmp_path, (), True, Decoding(open_video, 1, lambda done, total: None))
     assert first.exists() and not second.exists()
+
+
+def test_long_stretches_between_wanted_frames_are_not_decoded(tmp_path):
+    frames = np.tile(numbered_frames(64, 48), (40, 1, 1, 1))
+    write_clip(tmp_path / "long.avi", frames, codec="mpeg4")
+    decoded = []
+
+    class Watched(Video):
+        def __iter__(self):
+            return (decoded.append(frame.index) or frame for frame in super().__iter__())
+
+        def frames_from(self, first, index=None):
+            return (
+                decoded.append(frame.index) or frame
+                for frame in Video(self.path, info=self.info).frames_from(first, index)
+            )
+
+    wanted, progress = [2, 400, 401, 420, 959], []
+    decoding = Decoding(lambda video: Watched(tmp_path / video), 1, lambda done, total: progress.append(done))
+    found = [
+        (frame.index, number_of(frame.rgb())) for frame in decoding.frames("long.avi", VideoInfo(960, 64, 48), wanted)
+    ]
+    assert found == [(index, index % FRAMES) for index in wanted]
+    assert len(decoded) < 100 and progress[-1] == 960
