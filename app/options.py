@@ -3,28 +3,27 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.settings import Settings
+from tubegraph.core.names import composed
+from tubegraph.core.settings import CLASS_SETTINGS, Settings
 from tubegraph.graphstore.address import checked_address
 from tubegraph.methods.registry import method_for, method_names
 
 _DEFAULTS = {name: value for name, value in asdict(Settings()).items() if name != "classes"}
-# On a command line, these words stand for None, which asks for the default.
+# On a command line, these words and `default` stand for None, which asks for the default.
 _DEFAULT_WORDS = {
-    "detector": "default",
     "proposals": "none",
     "descriptor": "none",
     "graph": "embedded",
     "instances": "auto",
 }
 _EXPECTED = {
-    "method": " or ".join(method_names()),
     "margin": "a number from 0 up",
     "detector": "a model's name or folder",
     "fast": "true or false",
@@ -38,18 +37,42 @@ _EXPECTED = {
 }
 
 
-def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    """The settings with these changes. None puts a setting back to its default."""
-    wanted = Settings(**asdict(settings) | {name: _checked(name, value) for name, value in changes.items()})
-    if not isinstance(wanted.duration, str) and not method_for(wanted, Path()).trims:
-        raise UsageError(f"The {wanted.method} method does not trim tubes to a duration; give --duration auto")
+def changed(settings: Settings, changes: Mapping[str, Any], label: str | None = None) -> Settings:
+    """The settings with these changes, or with `label` those of one class.
+
+    None puts a setting back to its default. For a class it, like the word `default`, means the project's value.
+    """
+    if label is None:
+        wanted = replace(settings, **{name: _checked(name, value) for name, value in changes.items()})
+    else:
+        wanted = replace(settings, classes=_changed_class(settings.classes, composed(label).rstrip("/"), changes))
+    timed = {f" --class {name}": own.get("duration", "") for name, own in wanted.classes.items()} | {
+        "": wanted.duration
+    }
+    for option, duration in timed.items():
+        if not isinstance(duration, str) and not method_for(wanted, Path()).trims:
+            remedy = f"run `tubegraph configure{option} --duration auto`" if option else "give --duration auto"
+            raise UsageError(f"The {wanted.method} method does not trim tubes to a duration; {remedy}")
     return wanted
+
+
+def _changed_class(classes: Mapping[str, Mapping[str, Any]], label: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    if not label.strip():
+        raise UsageError("--class needs the name of a class")
+    own = dict(classes.get(label, {}))
+    for name, value in changes.items():
+        if name not in CLASS_SETTINGS:
+            raise UsageError(f"A class cannot have its own {name}, only {', '.join(CLASS_SETTINGS)}")
+        own.pop(name, None)
+        if value not in (None, "default"):
+            own[name] = _checked(name, value)
+    return {name: values for name, values in sorted({**classes, label: own}.items()) if values}
 
 
 def _checked(name: str, given: Any) -> Any:
     if name not in _DEFAULTS:
         raise UsageError(f"There is no setting {name!r}; there are {', '.join(_DEFAULTS)}")
-    if given is None or given == _DEFAULT_WORDS.get(name):
+    if given is None or given in ("default", _DEFAULT_WORDS.get(name)):
         return _DEFAULTS[name]
     if name == "graph":
         return checked_address(str(given))
@@ -59,7 +82,8 @@ def _checked(name: str, given: Any) -> Any:
     except ValidationError:
         value = None
     if value is None or not _in_range(name, value):
-        raise UsageError(f"{name.replace('_', ' ')} must be {_EXPECTED[name]}, not {given!r}")
+        expected = " or ".join(method_names()) if name == "method" else _EXPECTED[name]
+        raise UsageError(f"{name.replace('_', ' ')} must be {expected}, not {given!r}")
     if name in ("detector", "proposals") and (local := Path(value).expanduser()).exists():
         return str(local.resolve())
     return value

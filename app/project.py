@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -9,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tubegraph.core.errors import UsageError
-from tubegraph.storage.manifest import Manifest, settings_of
+from tubegraph.storage.catalog import Catalog, Entry, open_catalog
+from tubegraph.storage.manifest import Manifest, is_project, record_path, settings_of
 
 if TYPE_CHECKING:
     import networkx
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from tubegraph.outputs.explaining import Explanation
     from tubegraph.pipeline.run import Run
     from tubegraph.reports import Report, Status
-    from tubegraph.storage.catalog import Catalog, Entry
 
 DEFAULT_FOLDER = Path("tubegraph-project")
 
@@ -63,26 +64,55 @@ class Project:
     def settings(self) -> Settings:
         return settings_of(self.folder)
 
-    def configure(self, **settings: Any) -> Settings:
-        """Change settings. The next `add` or `solve` recomputes what depends on them."""
-        with self._run(settings, create=True) as run:
+    def configure(self, label: str | None = None, **settings: Any) -> Settings:
+        """Change settings without solving. The next `add` or `solve` recomputes what depends on them.
+
+        With `label`, they are that class's own `duration`, `margin`, `instances` or `actor`, and None makes it follow
+        the project again.
+        """
+        with self._run(settings, create=True, label=label) as run:
             run.remember()
+            if strangers := run.settings.classes.keys() - run.catalog.classes().keys():
+                run.report.warnings += [f"{name!r} has settings of its own, but no video yet" for name in strangers]
+            for warning in run.report.warnings:
+                logging.getLogger(__name__).warning(warning)
             return run.settings
 
     def annotate(
-        self, videos: str | Path, labels: str | Path | None = None, label: str | None = None, **settings: Any
+        self,
+        videos: str | Path,
+        labels: str | Path | None = None,
+        label: str | None = None,
+        *,
+        columns: str | None = None,
+        **settings: Any,
     ) -> Report:
         """The main job: `add`, then `solve`."""
-        return self._add(videos, labels, label, settings, solve=True)
+        return self._add(videos, (labels, label, columns), settings, solve=True)
 
     def add(
-        self, videos: str | Path, labels: str | Path | None = None, label: str | None = None, **settings: Any
+        self,
+        videos: str | Path,
+        labels: str | Path | None = None,
+        label: str | None = None,
+        *,
+        columns: str | None = None,
+        **settings: Any,
     ) -> Report:
         """Take in the new and changed videos of a folder, or one file.
 
         Their classes are their folders' names, unless a `labels` file lists them or `label` names one for all.
+        `columns` says what that file's columns hold, such as `video=Media file,label=Behavior` or `video,-,label`.
         """
-        return self._add(videos, labels, label, settings, solve=False)
+        return self._add(videos, (labels, label, columns), settings, solve=False)
+
+    def relabel(self, video: str | Path, *classes: str) -> Report:
+        """Give a video these classes, whatever its folder or list says now or later. Its file and id stay."""
+        from tubegraph.pipeline import updating
+
+        with self._run({}) as run:
+            updating.relabel(run, self._entry(video), classes)
+            return run.report
 
     def remove(self, *videos: str | Path, missing: bool = False) -> Report:
         """Take videos out of the project; with `missing`, also all whose files are gone. No source is deleted."""
@@ -115,7 +145,7 @@ class Project:
         from tubegraph.pipeline.pending import status
 
         with self._catalog() as catalog:
-            return status(catalog, self.settings)
+            return status(catalog, Manifest.read(self.folder))
 
     def open_graph(self) -> AbstractContextManager[GraphStore]:
         """The graph, for reading. Keep it briefly: the embedded store serves one command at a time."""
@@ -127,6 +157,7 @@ class Project:
         """The rows of a named query, or of Cypher that only reads."""
         from tubegraph import queries
 
+        parameters = self._with_video_id(cypher_or_name, parameters)
         with self.open_graph() as store:
             return queries.run(store, cypher_or_name, parameters)
 
@@ -136,7 +167,8 @@ class Project:
         from tubegraph.pipeline import graphing
 
         with self._run({}) as run, graphing.writing(run) as store:
-            run.catalog.set_states({label: own._replace(inputs="") for label, own in run.catalog.states().items()})
+            parameters = self._with_video_id(cypher, parameters)
+            run.catalog.set_states({label: it._replace(solution_key="") for label, it in run.catalog.states().items()})
             return queries.run(store, cypher, parameters, write=True)
 
     def to_networkx(self, *classes: str) -> networkx.Graph[str]:
@@ -149,7 +181,7 @@ class Project:
     def classes(self) -> dict[str, list[str]]:
         """The ids of each class's videos."""
         with self._catalog() as catalog:
-            return {label: list(videos) for label, videos in catalog.members().items()}
+            return catalog.classes()
 
     def annotations(self) -> dict[str, Annotation]:
         """Each video's tubes, as last solved."""
@@ -175,7 +207,6 @@ class Project:
     def record(self, video: str) -> Record:
         """The video's proposals and descriptors."""
         from tubegraph.ingest.hdf5 import read_record
-        from tubegraph.storage.record_files import record_path
 
         return read_record(record_path(self.folder, self._entry(video).record))
 
@@ -249,13 +280,17 @@ class Project:
         return render(self, out, classes, sheets_only=sheets_only)
 
     def _add(
-        self, videos: str | Path, labels: str | Path | None, label: str | None, settings: dict[str, Any], solve: bool
+        self,
+        videos: str | Path,
+        labelling: tuple[str | Path | None, str | None, str | None],
+        settings: dict[str, Any],
+        solve: bool,
     ) -> Report:
         from tubegraph.ingest.sources import find_sources
         from tubegraph.pipeline import updating
 
         root = _absolute(videos)
-        sources, refused = find_sources(root, labels, label)
+        sources, refused = find_sources(root, *labelling)
         if not root.is_relative_to(self.folder):
             # Our own renderings are not the user's videos.
             sources = [source for source in sources if not source.path.is_relative_to(self.folder)]
@@ -263,16 +298,24 @@ class Project:
             (updating.annotate if solve else updating.add)(run, root, sources, refused)
             return run.report
 
-    def _run(self, settings: dict[str, Any], create: bool = False) -> AbstractContextManager[Run]:
+    def _run(
+        self, settings: dict[str, Any], create: bool = False, label: str | None = None
+    ) -> AbstractContextManager[Run]:
         from tubegraph.pipeline.run import start_run
 
-        if not create:
+        if not create and not is_project(self.folder):
             Manifest.read(self.folder)
-        return start_run(self.folder, settings, self.workers, self.cluster, self.progress)
+        return start_run(self.folder, settings, self.workers, self.cluster, self.progress, label)
+
+    def _with_video_id(self, query: str, parameters: dict[str, Any]) -> dict[str, Any]:
+        """A named query takes its `video` by any name that a command would."""
+        from tubegraph import queries
+
+        if query in queries.names() and isinstance(video := parameters.get("video"), str | Path):
+            return parameters | {"video": self.resolve(video)}
+        return parameters
 
     def _catalog(self) -> AbstractContextManager[Catalog]:
-        from tubegraph.storage.catalog import open_catalog
-
         Manifest.read(self.folder)
         return open_catalog(self.folder)
 

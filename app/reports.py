@@ -13,9 +13,11 @@ class Report:
         added: New or changed videos, whether or not they had to be decoded.
         decoded: Those that had to be.
         moved: The new id of each video that was moved or renamed, by its old id.
-        skipped: Files that could not be used, with the reason.
+        skipped: Files that could not be used, with the reason. Those that had tubes keep them.
         solved: The classes that were solved.
-        changed: The videos whose tubes differ from those of the solve before.
+        decisions: For each of them, how its tubes were cut in time, and why.
+        changed: The videos whose tubes differ visibly from those of the solve before, the largest change first.
+        changes: For each of them, in that order, what changed.
         warnings: What else the user should know, a line each.
     """
 
@@ -27,13 +29,24 @@ class Report:
     solved: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    decisions: dict[str, str] = field(default_factory=dict)
+    changes: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ClassStatus:
+    """
+    Attributes:
+        out_of_date: Whether `solve` has work to do on it.
+        waiting: How many of its videos cannot be decoded again for now.
+        decision: How its tubes were last cut in time, and why.
+    """
+
     videos: int
     pinned: int
     out_of_date: bool
+    waiting: int = 0
+    decision: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,7 @@ class Status:
         videos: How many are usable.
         skipped: Files that could not be used, with the reason.
         unfinished: The path given to an `add` that is still running or was stopped.
+        waiting: Videos that keep their last tubes because they cannot be decoded again for now, with the reason.
     """
 
     settings: Settings
@@ -51,6 +65,7 @@ class Status:
     classes: dict[str, ClassStatus]
     skipped: dict[str, str]
     unfinished: str | None
+    waiting: dict[str, str] = field(default_factory=dict)
 
     @property
     def out_of_date(self) -> list[str]:

@@ -40,8 +40,7 @@ from tubegraph.ingest.hdf5 import write_record
 from tubegraph.pipeline import graphing, solving
 from tubegraph.pipeline.run import Run, start_run
 from tubegraph.storage.catalog import Entry
-from tubegraph.storage.manifest import Manifest
-from tubegraph.storage.record_files import record_path
+from tubegraph.storage.manifest import Manifest, record_path
 
 SIZES, PROPOSALS, ADDED, QUERIES, MERGES = (100, 1000), 20, 3, 200, 2000
 LABEL = "Act"

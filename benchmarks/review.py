@@ -36,7 +36,7 @@ from tubegraph.methods.interface import Method
 from tubegraph.review.server import listen, web_server
 from tubegraph.reviewing import open_desk
 from tubegraph.storage.catalog import Entry
-from tubegraph.storage.record_files import record_path
+from tubegraph.storage.manifest import record_path
 
 SIZES = (100, 1000)
 CARDS_IN = "document.querySelector('#grid .card')"

@@ -44,8 +44,7 @@ from tubegraph.ingest.hdf5 import write_record
 from tubegraph.ingest.sources import find_sources, fingerprint
 from tubegraph.ingest.video import Video
 from tubegraph.storage.catalog import open_catalog
-from tubegraph.storage.manifest import Manifest
-from tubegraph.storage.record_files import RECORDS, record_path
+from tubegraph.storage.manifest import RECORDS, Manifest, record_path
 
 SEEDS, TURNS, ENOUGH_SECONDS = 4, 5, 1
 WAYS = ("call", "command")

@@ -11,3 +11,7 @@ class UsageError(TubegraphError):
 
 class UnreadableVideo(TubegraphError):
     """One file cannot be used. The message is the reason, and the run goes on without the file."""
+
+
+class DamagedProject(TubegraphError):
+    """A file that the project rests on is missing or damaged. The next command that changes the project restores it."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 PARTIAL = ".partial"
 MANIFEST = "tubegraph.json"  # makes a folder a project
+RECORD_FORMAT = 1  # of the HDF5 files
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """What a project remembers about how to annotate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -44,3 +44,8 @@ class Settings:
     def of_class(self, label: str) -> Self:
         """The settings in force for one class. They hold nothing of any other."""
         return replace(self, classes={}, **self.classes.get(label, {}))
+
+    def of_video(self, labels: Iterable[str]) -> Self:
+        """The settings to decode a video of these classes with. Its `actor` has those of them all."""
+        actors = {actor for label in labels for actor in self.of_class(label).actor.split(",")}
+        return replace(self, classes={}, actor=",".join(sorted(actors)))

@@ -1,5 +1,6 @@
 """Tiny real projects, and the command line as a user runs it."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from clips import moving_figure, write_clip
 from tubegraph import Project
 
 IDS = ["Run/a.mp4", "Run/b.mp4", "Run/c.mp4", "Walk/d.mp4", "Walk/e.mp4"]
+TUBE = {"boxes": [[0, 10, 10, 40, 60], [1, 12, 10, 42, 60]]}
 TUBEGRAPH = [sys.executable, "-m", "tubegraph"]
 
 
@@ -30,6 +32,12 @@ def primed(folder, source, **options):
     project.configure(method="paper")
     shutil.copytree(source.folder / "records", folder / "records")
     return project
+
+
+def pin(project, video, tubes=(TUBE,)):
+    file = project.folder.parent / "corrections.json"
+    file.write_text(json.dumps({"videos": {video: {"tubes": tubes}}}))
+    project.pin(file)
 
 
 def written(project):

@@ -1,12 +1,13 @@
 """The commands that change a project."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import counted, printable
+from tubegraph.cli.common import counted, print_decisions, print_settings, printable
 from tubegraph.cli.options import computing
 from tubegraph.core.errors import UsageError
 from tubegraph.project import Project
@@ -19,15 +20,26 @@ commands = typer.Typer()
 Videos = Annotated[Path, typer.Argument(help="A folder with a folder for each class, or one video.")]
 Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV or text list of each video's path and class.")]
 Label = Annotated[str | None, typer.Option(metavar="NAME", help="The class of all these videos.")]
+Columns = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SPEC", help="What the list's columns hold: 'video=Media file,label=Behavior' or video,-,label."
+    ),
+]
 
 
 @commands.command()
 @computing
 def annotate(
-    project: Project, settings: dict[str, Any], videos: Videos, labels: Labels = None, label: Label = None
+    project: Project,
+    settings: dict[str, Any],
+    videos: Videos,
+    labels: Labels = None,
+    label: Label = None,
+    columns: Columns = None,
 ) -> None:
     """Find the action in every video: add, then solve."""
-    report = project.annotate(videos, labels, label, **settings)
+    report = project.annotate(videos, labels, label, columns=columns, **settings)
     _print_added(report)
     _print_solved(project, report)
     _finish(report)
@@ -35,9 +47,16 @@ def annotate(
 
 @commands.command()
 @computing
-def add(project: Project, settings: dict[str, Any], videos: Videos, labels: Labels = None, label: Label = None) -> None:
+def add(
+    project: Project,
+    settings: dict[str, Any],
+    videos: Videos,
+    labels: Labels = None,
+    label: Label = None,
+    columns: Columns = None,
+) -> None:
     """Take in new and changed videos, and link them in the graph."""
-    report = project.add(videos, labels, label, **settings)
+    report = project.add(videos, labels, label, columns=columns, **settings)
     _print_added(report)
     _print_next_step(project)
     _finish(report)
@@ -57,6 +76,40 @@ def remove(
     print(f"Removed {counted(len(report.removed), 'video')}.")
     _print_next_step(project)
     _finish(report)
+
+
+@commands.command()
+@computing
+def relabel(
+    project: Project,
+    video: Annotated[str, typer.Argument(help="An id, as in annotations.json, or a path.")],
+    classes: Annotated[list[str], typer.Argument(metavar="CLASS...", help="All the classes that it shows.")],
+) -> None:
+    """Give a video other classes, whatever its folder or list says. Its file is left alone."""
+    report = project.relabel(video, *classes)
+    video = project.resolve(video)
+    print(printable(f"{video} is in {', '.join(label for label, own in project.classes().items() if video in own)}."))
+    _print_next_step(project)
+    _finish(report)
+
+
+@commands.command()
+@partial(computing, work=False)
+def configure(
+    project: Project,
+    settings: dict[str, Any],
+    label: Annotated[
+        str | None,
+        typer.Option(
+            "--class",
+            metavar="NAME",
+            help="Set --duration, --margin, --instances or --actor for this class alone; `default` undoes that.",
+        ),
+    ] = None,
+) -> None:
+    """Keep settings without solving."""
+    print_settings(project.configure(label, **settings))
+    _print_next_step(project)
 
 
 @commands.command()
@@ -97,8 +150,11 @@ def _print_solved(project: Project, report: Report) -> None:
         print(f"Solved {counted(len(report.solved), 'class', 'classes')}; the tubes of {changed} changed.")
     else:
         print("No class was out of date.")
-    for video in sorted(set(report.changed) - set(report.added)):
-        print(f"  {printable(video)}")
+    added = set(report.added)
+    for video, change in report.changes.items():
+        if video not in added:
+            print(printable(f"  {video}: {change}"))
+    print_decisions(report.decisions)
     print(f"Wrote {project.folder / ANNOTATIONS}")
 
 

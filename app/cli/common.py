@@ -4,12 +4,14 @@ import csv
 import json
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from tubegraph.core.settings import Settings
 from tubegraph.project import Project
 
 ProjectOption = Annotated[Path, typer.Option("--project", metavar="DIR", help="The project's folder.")]
@@ -36,6 +38,20 @@ def print_rows(rows: Sequence[Mapping[str, Any]], format: str = RowFormat.TABLE)
         writer.writerows([_csv_cell(value) for value in row] for row in [rows[0], *(row.values() for row in rows)])
     else:
         _print_table(rows)
+
+
+def print_settings(settings: Settings) -> None:
+    shared = asdict(settings) | {"graph": settings.graph or "embedded", "classes": None}
+    print(printable("Settings: " + ", ".join(f"{name} {it}" for name, it in shared.items() if it is not None)))
+    for label, own in settings.classes.items():
+        values = ", ".join(f"{name} {'auto' if it is None else it}" for name, it in own.items())
+        print(printable(f"Settings of {label}: {values}"))
+
+
+def print_decisions(decisions: Mapping[str, str]) -> None:
+    for label, decision in decisions.items():
+        if decision:
+            print(printable(f"{label}: {decision}"))
 
 
 def counted(number: int, one: str, many: str = "") -> str:

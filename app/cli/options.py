@@ -38,14 +38,17 @@ SETTINGS = {
 }
 
 
-def computing(command: Callable[..., None]) -> Callable[..., None]:
-    """Add these options to a command that takes `project`, and `settings` if it can change them."""
+def computing(command: Callable[..., None], work: bool = True) -> Callable[..., None]:
+    """Add these options to a command that takes `project`, and `settings` if it can change them.
+
+    Without `work`, the command starts no workers, and has no options for them.
+    """
     own = inspect.signature(command).parameters
-    options = _WORK | SETTINGS if "settings" in own else _WORK
+    options = (_WORK if work else {}) | (SETTINGS if "settings" in own else {})
 
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
-        given["project"] = open_project(given["project"], given.pop("workers"), given.pop("cluster"))
+        given["project"] = open_project(given["project"], given.pop("workers", None), given.pop("cluster", None))
         if "settings" in own:
             given["settings"] = {name: value for name in SETTINGS if (value := given.pop(name)) is not None}
         command(**given)

@@ -1,12 +1,19 @@
 """The commands that look into a project."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, RowFormat, open_project, print_rows, printable
+from tubegraph.cli.common import (
+    ProjectOption,
+    RowFormat,
+    open_project,
+    print_decisions,
+    print_rows,
+    print_settings,
+    printable,
+)
 from tubegraph.core.errors import UsageError
 from tubegraph.project import DEFAULT_FOLDER
 
@@ -15,11 +22,10 @@ commands = typer.Typer()
 
 @commands.command()
 def status(project: ProjectOption = DEFAULT_FOLDER) -> None:
-    """Show the settings, out-of-date classes and skipped files."""
+    """Show the settings, how each class was cut, what is out of date, and the skipped files."""
     found = open_project(project).status()
-    settings = asdict(found.settings) | {"graph": found.settings.graph or "embedded"}
     print(printable(f"Project {project}: {found.videos} videos, {len(found.classes)} classes"))
-    print(printable("Settings: " + ", ".join(f"{name} {it}" for name, it in settings.items() if it is not None)))
+    print_settings(found.settings)
     if found.unfinished:
         print(printable(f"Adding {found.unfinished} is still running, or was stopped; then add it again."))
     if found.classes:
@@ -28,9 +34,13 @@ def status(project: ProjectOption = DEFAULT_FOLDER) -> None:
             [
                 {"class": label, "videos": it.videos, "pinned": it.pinned}
                 | {"state": "out of date" if it.out_of_date else "solved"}
+                | ({"waiting": it.waiting} if found.waiting else {})
                 for label, it in found.classes.items()
             ]
         )
+    print_decisions({label: it.decision for label, it in found.classes.items()})
+    for name, reason in found.waiting.items():
+        print(printable(f"{name} keeps its last tubes, marked as out of date: {reason}"))
     for name, reason in found.skipped.items():
         print(printable(f"Skipped {name}: {reason}"))
 

@@ -1,8 +1,9 @@
 """What a worker does with one video: from the file to its HDF5 record."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tubegraph import plugins
 from tubegraph.core.errors import TubegraphError, UnreadableVideo
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.settings import Settings
@@ -12,7 +13,8 @@ from tubegraph.ingest.sources import Source, fingerprint, stamp
 from tubegraph.ingest.video import Video
 from tubegraph.methods.interface import Method
 from tubegraph.storage.catalog import Entry
-from tubegraph.storage.record_files import record_path
+from tubegraph.storage.manifest import record_path
+from tubegraph.storage.restoring import PATH_LOST, path_is_lost
 
 _INGEST_SETTINGS = ("method", "actor", "detector", "fast", "precision", "frame_rate", "proposals", "descriptor")
 
@@ -37,13 +39,19 @@ def decode(folder: Path, settings: Settings, method: Method, entry: Entry) -> Vi
         raise
     except Exception as error:
         return Failure(f"{type(error).__name__}: {' '.join(str(error).split())}")
-    used = {name: value for name, value in asdict(settings).items() if name in _INGEST_SETTINGS}
-    write_record(record_path(folder, entry.record), record, used | {"key": method.key})
+    write_record(record_path(folder, entry.record), record, ingest_settings(settings) | {"key": method.key})
     return record.info
+
+
+def ingest_settings(settings: Settings) -> dict[str, object]:
+    """Those that a record may depend on."""
+    return {name: getattr(settings, name) for name in _INGEST_SETTINGS}
 
 
 def reopen(entry: Entry, frame_rate: float) -> Video:
     """The entry's video, if it is still the footage of its record."""
+    if path_is_lost(entry):
+        raise TubegraphError(f"{entry.id}: {PATH_LOST}")
     video = Video(entry.path, frame_rate)
     if stamp(entry.path) != entry.stamp and fingerprint(entry.path) != entry.fingerprint:
         raise TubegraphError(f"{entry.id} has changed since it was annotated. Run `tubegraph annotate` again.")
@@ -51,8 +59,6 @@ def reopen(entry: Entry, frame_rate: float) -> Video:
 
 
 def _record(settings: Settings, method: Method, entry: Entry) -> Record:
-    from tubegraph import plugins
-
     video = Video(entry.path, settings.frame_rate)
     source = Source(entry.id, entry.path, entry.labels)
     footage = Footage(video)

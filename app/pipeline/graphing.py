@@ -3,20 +3,20 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tubegraph.core.batches import batches
 from tubegraph.core.errors import TubegraphError
-from tubegraph.core.keys import key_of
+from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.store import GraphStore, open_store
 from tubegraph.methods.registry import method_for
 from tubegraph.pipeline.run import Run
-from tubegraph.storage.catalog import ClassState, open_catalog
-from tubegraph.storage.manifest import Manifest
+from tubegraph.storage.catalog import BUILT, ClassState, open_catalog
+from tubegraph.storage.manifest import GRAPH, Manifest
 from tubegraph.storage.record_files import Loader
 
-# The note of where the graph was last built, and for which matcher.
-BUILT = "graph"
 # Videos. A checkpoint of the embedded store costs more as the graph grows, so small classes share one.
 LINKED_TOGETHER = 1000
 _log = logging.getLogger(__name__)
@@ -34,14 +34,17 @@ def reading(folder: Path) -> Iterator[GraphStore]:
     manifest = Manifest.read(folder)
     address = manifest.settings.graph
     with open_catalog(folder) as catalog:
-        built, states = catalog.note(BUILT), catalog.states()
+        built, states, members = catalog.note(BUILT), catalog.states(), catalog.members()
+        waiting = {*chain(*catalog.classes().values())} - {*chain(*members.values())}
     if address and not manifest.belongs_to(folder):
         raise TubegraphError(f"{folder} is a copy, with no graph of its own in Neo4j yet; run `tubegraph rebuild`")
     if built and (built["address"], built["owner"]) != (address, address and manifest.id):
         raise TubegraphError(f"The graph of {folder} is not built in this store yet; run `tubegraph rebuild`")
     with open_store(address, folder, manifest.id, (), read_only=True) as store:
-        present = set(store.labels())
-        if lacking := [label for label, state in states.items() if not state.linked or label not in present]:
+        whole = {label for label in store.labels() if states.get(label, ClassState()).graph_key}
+        if waiting:
+            _log.warning("The graph lacks %d videos that cannot be decoded again; see `tubegraph status`", len(waiting))
+        if lacking := [label for label in members if label not in whole]:
             _log.warning("The graph lacks all or part of %s; `tubegraph solve` completes it", ", ".join(lacking))
         yield store
 
@@ -50,15 +53,15 @@ def link(run: Run, afresh: bool = False) -> None:
     """Update each class whose members have changed, or that the store has lost. That puts it out of date."""
     _settle(run, afresh)
     members, states = run.catalog.members(), run.catalog.states()
-    labels = sorted(members.keys() | states.keys())
+    kept = run.catalog.classes().keys()
+    labels = sorted(kept | states.keys())
     with writing(run) as store:
         current = store.current(labels)
-    keys = {label: key_of(members.get(label)) for label in labels}
-    due = [label for label in labels if states.get(label, ClassState()).linked != keys[label] or label not in current]
+    keys = {label: run.keys.graph(members.get(label, {})) for label in labels}
+    lost = (members.keys() - current) | (states.keys() - kept)
+    due = [label for label in labels if states.get(label, ClassState()).graph_key != keys[label] or label in lost]
     if not due:
         return
-    from tubegraph.graphstore.linking import update_classes
-
     run.catalog.set_states(dict.fromkeys(due, ClassState()))
     matcher = method_for(run.settings, run.folder).matcher
     before, total = 0, sum(len(members.get(label, ())) for label in due)
@@ -74,22 +77,21 @@ def link(run: Run, afresh: bool = False) -> None:
             with writing(run) as store:
                 update_classes(store, classes, load, matcher, run.workers.map, within)
             before += share
-            run.catalog.set_states({label: ClassState(linked=keys[label]) for label in batch if label in members})
-            for label in classes.keys() - members.keys():
+            run.catalog.set_states({label: ClassState(keys[label]) for label in batch if label in kept})
+            for label in classes.keys() - kept:
                 run.catalog.forget_class(label)
 
 
 def _settle(run: Run, afresh: bool) -> None:
     """Start from an empty graph if the store or the matcher has changed, and leave none behind in the old store."""
-    address = run.settings.graph
-    wanted = {
-        "address": address,
-        "owner": address and run.manifest.id,
-        "matcher": method_for(run.settings, run.folder).matcher.key,
-    }
+    address, wanted = run.settings.graph, run.keys.store
     built = run.catalog.note(BUILT)
     if built == wanted and not afresh:
         return
+    if not address and (built or (run.folder / GRAPH).exists()):
+        # Nothing is deleted until a new graph has been seen to work here.
+        with TemporaryDirectory() as scratch, open_store(None, Path(scratch), "", ()) as trial:
+            trial.labels()
     run.catalog.set_states(dict.fromkeys(run.catalog.states(), ClassState()))
     # In a copied project, the nodes of the former owner are the original's.
     if built and built["address"] != address and built["owner"] in (None, run.manifest.id):

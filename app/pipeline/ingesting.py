@@ -1,55 +1,66 @@
-"""Giving every video the record that the settings ask for, decoding as few as possible."""
+"""Giving every video the record that the settings ask for, decoding as few as possible.
+
+A video that was decoded once is never given up. If it cannot be decoded again, it waits, with all that it had.
+"""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from operator import call
 
 from tubegraph.core.annotations import info_to_json
 from tubegraph.core.errors import TubegraphError
-from tubegraph.core.keys import key_of
 from tubegraph.core.records import VideoInfo
-from tubegraph.ingest import hdf5
-from tubegraph.ingest.sources import Source
-from tubegraph.methods.interface import Method
+from tubegraph.ingest.hdf5 import DamagedRecord, read_record
 from tubegraph.methods.registry import method_for
-from tubegraph.pipeline.extraction import Failure, decode
+from tubegraph.pipeline.extraction import Failure, decode, ingest_settings
 from tubegraph.pipeline.registering import identify
 from tubegraph.pipeline.run import Run
 from tubegraph.storage.catalog import Entry
-from tubegraph.storage.record_files import delete_records, record_path
+from tubegraph.storage.manifest import record_path
+from tubegraph.storage.record_files import delete_records
+from tubegraph.storage.restoring import back_up
 from tubegraph.workers.local import WorkerDied
 
 
 def ingest(run: Run, named: Sequence[Entry] = ()) -> None:
     """Take in the named entries, and bring the project's other videos up to date with the settings."""
-    method = method_for(run.settings, run.folder)
-    recipes = _Recipes(run, method)
     known = run.catalog.entries()
     ids = {entry.id for entry in named}
-    stale = [_source(old) for old in known.values() if old.id not in ids and not recipes.satisfied_by(old)]
-    entries = [*named, *identify(run, stale, known)]
+    stale = [old for old in known.values() if old.id not in ids and not run.keys.is_settled(old)]
 
     settled: list[Entry] = []
     copies: dict[str, list[Entry]] = {}
-    for entry in entries:
-        if not recipes.satisfied_by(entry):
-            entry = _reusing(run, entry._replace(recipe=recipes.of(entry), info=""))
-        if entry.info or entry.problem:
+    for entry in [*named, *identify(run, stale, known)]:
+        if run.keys.is_settled(entry):
             settled.append(entry)
+            continue
+        wanted = entry._replace(record_key=run.keys.record(entry))
+        if outcome := _without_decoding(run, wanted):
+            settled.append(_after(run, wanted, outcome, known))
         else:
-            copies.setdefault(entry.record, []).append(entry)
+            copies.setdefault(wanted.record, []).append(wanted)
 
-    if copies:
-        method.prepare()
+    for settings in {run.settings.of_video(entries[0].labels) for entries in copies.values()}:
+        method_for(settings, run.folder).prepare()
     run.catalog.save(entry for entry in settled if entry != known.get(entry.id))
     if copies:
-        settled += _decode(run, method, copies)
+        if named:
+            counts = sorted(Counter(label for entry in named for label in entry.labels).items())
+            run.announce("Videos in each class: " + ", ".join(f"{label!r} {count}" for label, count in counts))
+        settled += _decode(run, copies, known)
         run.workers.rest()
-    if run.settings != run.manifest.settings and not run.catalog.members() and any(old.info for old in known.values()):
+    usable = any(old.info and not old.waiting for old in known.values())
+    if usable and ingest_settings(run.settings) != ingest_settings(run.manifest.settings) and not run.catalog.members():
         run.catalog.save(known.values())
-        raise TubegraphError(f"No video can be used with the new settings. {settled[0].id}: {settled[0].problem}")
+        first = settled[0]
+        raise TubegraphError(
+            f"No video can be used with the new settings. {first.id}: {first.problem or first.waiting}"
+        )
     run.remember()
     _tell(run, settled, known)
+    back_up(run.catalog, run.manifest)
     forget_unused(run, (old.fingerprint for old in known.values()))
 
 
@@ -58,75 +69,67 @@ def forget_unused(run: Run, fingerprints: Iterable[str]) -> None:
     delete_records(run.folder, set(fingerprints) - run.catalog.fingerprints() - {""})
 
 
-def delete_damaged(run: Run) -> None:
-    """Delete the records that cannot be read, so that `ingest` makes them again."""
-    for name in {name for members in run.catalog.members().values() for name in members.values()}:
-        path = record_path(run.folder, name)
-        try:
-            hdf5.read_record(path)
-        except hdf5.DamagedRecord:
-            path.unlink(missing_ok=True)
+def mark_damaged(run: Run) -> None:
+    """Let the videos whose records cannot be read wait, so that `ingest` makes those again."""
+    usable = (entry for entry in run.catalog.entries().values() if entry.info and not entry.waiting)
+    damaged = [entry for entry in usable if not _stored_info(run, entry)]
+    run.catalog.save(entry._replace(waiting="its HDF5 file is damaged", attempt_key="") for entry in damaged)
+    run.report.warnings += [f"The HDF5 file of {entry.id} was damaged" for entry in damaged]
 
 
-class _Recipes:
-    """The key of everything besides a video's content that its record depends on."""
-
-    def __init__(self, run: Run, method: Method) -> None:
-        self._run = run
-        self._for_files = key_of(hdf5.FORMAT, method.key)
-        self._for_images = key_of(self._for_files, run.settings.frame_rate)
-
-    def of(self, entry: Entry) -> str:
-        settings = self._run.settings
-        recipe = self._for_images if entry.images else self._for_files
-        if settings.proposals or settings.descriptor:
-            from tubegraph import plugins
-
-            return key_of(recipe, plugins.key(settings, _source(entry)))
-        return recipe
-
-    def satisfied_by(self, entry: Entry) -> bool:
-        done = bool(entry.problem) or record_path(self._run.folder, entry.record).exists()
-        return done and entry.recipe == self.of(entry)
-
-
-def _reusing(run: Run, entry: Entry) -> Entry:
-    """With the record that a copy, earlier settings or an interrupted run left, if there is one."""
+def _stored_info(run: Run, entry: Entry) -> VideoInfo | None:
     try:
-        return _with(entry, hdf5.read_record(record_path(run.folder, entry.record)).info)
-    except hdf5.DamagedRecord:
-        # Without a stamp the file could not be opened just now. Other problems belonged to other settings.
-        return entry._replace(problem="") if entry.stamp else entry
+        return read_record(record_path(run.folder, entry.record)).info
+    except DamagedRecord:
+        return None
 
 
-def _decode(run: Run, method: Method, copies: dict[str, list[Entry]]) -> list[Entry]:
+def _without_decoding(run: Run, entry: Entry) -> VideoInfo | Failure | None:
+    """The record that a copy, earlier settings or an interrupted run left, or why the file cannot be opened."""
+    return _stored_info(run, entry) or (
+        Failure(entry.problem, final=True) if entry.problem and not entry.stamp else None
+    )
+
+
+def _decode(run: Run, copies: Mapping[str, list[Entry]], known: Mapping[str, Entry]) -> list[Entry]:
     """Decode one of each set of copies, largest first so that the workers end together."""
     sizes = {name: _size(entries[0]) for name, entries in copies.items()}
-    jobs = [copies[name][0] for name in sorted(copies, key=lambda name: -sizes[name])]
+    jobs = {}
+    for name in sorted(copies, key=lambda name: -sizes[name]):
+        settings = run.settings.of_video(copies[name][0].labels)
+        jobs[partial(decode, run.folder, settings, method_for(settings, run.folder), copies[name][0])] = name
     finished: list[Entry] = []
     done, total = 0, sum(sizes.values())
     with run.progress(f"Finding tubes in {len(jobs)} videos") as advance:
         advance(done, total)
-        for job, result in run.workers.completed(partial(decode, run.folder, run.settings, method), jobs):
+        for job, result in run.workers.completed(call, jobs):
+            name = jobs[job]
             outcome = Failure(str(result)) if isinstance(result, WorkerDied) else result
             if isinstance(outcome, VideoInfo):
                 run.remember()
-                run.report.decoded.append(job.id)
-            entries = [_with(entry, outcome) for entry in copies[job.record]]
+                run.report.decoded.append(copies[name][0].id)
+            entries = [_after(run, entry, outcome, known) for entry in copies[name]]
             run.catalog.save(entries)
             finished += entries
-            done += sizes[job.record]
+            done += sizes[name]
             advance(done, total)
     return finished
 
 
-def _with(entry: Entry, outcome: VideoInfo | Failure) -> Entry:
-    if isinstance(outcome, Failure):
-        return entry._replace(problem=outcome.reason, stamp=entry.stamp if outcome.final else "")
-    return entry._replace(info=json.dumps(info_to_json(outcome)), problem="")
+def _after(run: Run, wanted: Entry, outcome: VideoInfo | Failure, known: Mapping[str, Entry]) -> Entry:
+    """The entry to keep after a try for the `wanted` one."""
+    if isinstance(outcome, VideoInfo):
+        return wanted._replace(info=json.dumps(info_to_json(outcome)), problem="", waiting="", attempt_key="")
+    old = known.get(wanted.id)
+    if not old or not old.info:
+        return wanted._replace(info="", problem=outcome.reason, stamp=wanted.stamp if outcome.final else "")
+    kept = old._replace(path=wanted.path, waiting=outcome.reason, stretches=wanted.stretches)
+    if not old.listed or wanted.listed:
+        kept = kept._replace(labels=wanted.labels, listed=wanted.listed)
+    return kept._replace(attempt_key=run.keys.attempt(kept) if outcome.final else "")
 
 
-def _tell(run: Run, entries: Iterable[Entry], known: dict[str, Entry]) -> None:
+def _tell(run: Run, entries: Sequence[Entry], known: dict[str, Entry]) -> None:
     report = run.report
     report.decoded.sort()
     for entry in sorted(entries):
@@ -138,10 +141,9 @@ def _tell(run: Run, entries: Iterable[Entry], known: dict[str, Entry]) -> None:
             report.warnings += [f"{entry.id}: {warning}" for warning in entry.video_info().warnings]
             if old and old.labels != entry.labels:
                 report.warnings.append(f"{entry.id}: now in {', '.join(entry.labels)}, not {', '.join(old.labels)}")
-
-
-def _source(entry: Entry) -> Source:
-    return Source(entry.id, entry.path, entry.labels)
+    for entry in (known | {entry.id: entry for entry in entries}).values():
+        if entry.waiting:
+            report.skipped[entry.id] = f"{entry.waiting}. It keeps its last tubes, marked as out of date"
 
 
 def _size(entry: Entry) -> int:

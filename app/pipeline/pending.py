@@ -1,44 +1,99 @@
-"""Which classes are out of date. This opens neither the graph nor any HDF5 file."""
+"""What is left to do in a project. `status` shows it and `solve` does it. This opens no graph and no HDF5 file."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.core.keys import key_of
-from tubegraph.core.pinfile import read_entries
+from tubegraph.core.errors import UsageError
+from tubegraph.core.pins import Pin
 from tubegraph.core.settings import Settings
+from tubegraph.pipeline.keys import Keys
+from tubegraph.pipeline.rounds import solver_key
 from tubegraph.reports import ClassStatus, Status
-from tubegraph.storage.catalog import Catalog, ClassState
-from tubegraph.storage.manifest import PINS
-
-UNFINISHED = "unfinished"
-REFUSED = "refused"
+from tubegraph.storage.catalog import REFUSED, UNFINISHED, Catalog, ClassState, Entry
+from tubegraph.storage.manifest import ANNOTATIONS, GRAPH, Manifest
+from tubegraph.storage.pins import read_pins
 
 
-def pin_entries(folder: Path) -> dict[str, Any]:
-    """The pins as they are written. Making tubes of them would import NumPy, a third of the time of `status`."""
+@dataclass(frozen=True)
+class Survey:
+    """What a project has, beside what it should have.
+
+    Attributes:
+        classes: The videos of each.
+        wanted: The solution key that each class should have.
+        unsettled: The videos that lack the record that they should have, and that may get it.
+        pins: Those in force.
+        has_graph: False if the embedded graph's file is gone.
+        has_annotations: Whether annotations.json is there.
+    """
+
+    entries: Mapping[str, Entry]
+    classes: Mapping[str, list[Entry]]
+    states: Mapping[str, ClassState]
+    wanted: Mapping[str, str]
+    unsettled: Collection[str]
+    pins: Mapping[str, Pin]
+    has_graph: bool
+    has_annotations: bool
+
+
+@dataclass(frozen=True)
+class Pending:
+    """The classes to solve, and those whose part of annotations.json is to be written; the first are among them."""
+
+    solve: list[str]
+    publish: list[str]
+
+
+def pending(found: Survey) -> Pending:
+    """The one judge of what is out of date. It reads nothing but its argument."""
+    solve, publish = [], []
+    for label, entries in found.classes.items():
+        state = found.states.get(label, ClassState())
+        unlinked = not found.has_graph and not all(entry.waiting for entry in entries)
+        if unlinked or state.solution_key != found.wanted[label] or any(it.id in found.unsettled for it in entries):
+            solve.append(label)
+        elif not found.has_annotations or state.published_key != state.solution_key:
+            publish.append(label)
+    emptied = found.states.keys() - found.classes.keys()
+    return Pending(solve, sorted([*solve, *publish, *emptied]))
+
+
+def survey(catalog: Catalog, keys: Keys, settings: Settings, matching: bool = True) -> Survey:
+    entries, pins, solver = catalog.entries(), read_pins(catalog.folder), solver_key(settings)
+    classes = {label: [entries[video] for video in videos] for label, videos in catalog.classes().items()}
     try:
-        return read_entries(folder / PINS) if (folder / PINS).exists() else {}
-    except UsageError as error:
-        raise TubegraphError(str(error)) from None
+        unsettled = {video for video, entry in entries.items() if not keys.is_settled(entry)}
+    except UsageError:
+        # A plugin cannot be found from here, so nothing vouches for the records.
+        unsettled = set(entries)
+    return Survey(
+        entries,
+        classes,
+        catalog.states(),
+        {label: keys.solution(label, own, pins, solver, matching) for label, own in classes.items()},
+        unsettled,
+        pins,
+        bool(settings.graph) or (catalog.folder / GRAPH).exists(),
+        (catalog.folder / ANNOTATIONS).exists(),
+    )
 
 
-def inputs_key(members: Mapping[str, str], pins: Mapping[str, Any], settings: Settings, matching: bool = True) -> str:
-    """Changes with anything of the user's that changes a class's solution."""
-    return key_of(members, {video: pins[video] for video in members.keys() & pins.keys()}, asdict(settings), matching)
-
-
-def status(catalog: Catalog, settings: Settings) -> Status:
-    members, states, pins = catalog.members(), catalog.states(), pin_entries(catalog.folder)
+def status(catalog: Catalog, manifest: Manifest) -> Status:
+    keys = Keys(catalog.folder, manifest.settled_in(catalog.folder).id, manifest.settings)
+    found = survey(catalog, keys, manifest.settings)
+    due = pending(found).publish
     classes = {}
-    for label, videos in members.items():
-        state = states.get(label, ClassState())
-        current = state.published and state.inputs == inputs_key(videos, pins, settings)
-        classes[label] = ClassStatus(len(videos), len(videos.keys() & pins.keys()), not current)
-    classes |= {label: ClassStatus(0, 0, True) for label in sorted(states.keys() - members.keys())}
+    for label in sorted({*found.classes, *due}):
+        own = found.classes.get(label, [])
+        pinned = sum(it.id in found.pins and found.pins[it.id].speaks_for(label) for it in own)
+        waiting = sum(bool(it.waiting) for it in own)
+        decision = found.states.get(label, ClassState()).decision
+        classes[label] = ClassStatus(len(own), pinned, label in due, waiting, decision)
     by_root = catalog.note(REFUSED) or {}
     refused = {name: why for root, own in by_root.items() if own and Path(root).exists() for name, why in own.items()}
-    usable = len({video for videos in members.values() for video in videos})
-    return Status(settings, usable, classes, refused | catalog.problems(), catalog.note(UNFINISHED))
+    problems = {video: entry.problem for video, entry in found.entries.items() if entry.problem}
+    reasons = {video: entry.waiting for video, entry in found.entries.items() if entry.waiting}
+    usable = len(found.entries) - len(problems)
+    return Status(manifest.settings, usable, classes, refused | problems, catalog.note(UNFINISHED), reasons)

@@ -1,19 +1,18 @@
-"""Where a project keeps its HDF5 files. They are named by content and settings, so none is ever rewritten."""
+"""A project's HDF5 files. They are named by content and settings, so only a damaged one is ever rewritten."""
 
+import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
+from cachetools import LRUCache, cached
+
 from tubegraph.core.records import Record
+from tubegraph.ingest.hdf5 import read_record
+from tubegraph.storage.manifest import record_path
 
-RECORDS = "records"
-# Linking asks for the same few videos again and again, and reading one costs more than comparing two.
-RECENT = 32
-
-
-def record_path(folder: Path, name: str) -> Path:
-    return folder / RECORDS / name[:2] / f"{name}.h5"
+# Linking asks for the same videos again and again, and reading one costs more than comparing two.
+RECENT_BYTES = 128 << 20
 
 
 def delete_records(folder: Path, fingerprints: Iterable[str]) -> None:
@@ -36,8 +35,16 @@ class Loader:
         return _read(path, path.stat().st_mtime_ns if path.exists() else None)
 
 
-@lru_cache(RECENT)
-def _read(path: Path, _written: int | None) -> Record:
-    from tubegraph.ingest.hdf5 import read_record
+def _bytes(record: Record) -> int:
+    found = record.proposals
+    arrays = [
+        record.look,
+        *found.descriptors.values(),
+        *(it for tube in found.tubes for it in (tube.frames, tube.boxes)),
+    ]
+    return sum(array.nbytes for array in arrays)
 
+
+@cached(LRUCache(RECENT_BYTES, _bytes), lock=threading.Lock())
+def _read(path: Path, _written: int | None) -> Record:
     return read_record(path)

@@ -1,42 +1,59 @@
 """The solved classes, kept in the catalog, and the annotations that they add up to."""
 
-import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from tubegraph.core.annotations import info_from_json, packed, unpacked, write_packed
-from tubegraph.core.results import Annotation, Verdict
-from tubegraph.storage.catalog import Catalog
+from tubegraph.core.results import Annotation, Instance, Verdict
+from tubegraph.storage.catalog import Catalog, sealed, unsealed
 from tubegraph.storage.manifest import ANNOTATIONS
 
-# A verdict lapses when its video leaves the class or gets another record.
-_STANDING = "verdicts JOIN members USING (label, video, record)"
+_SAME_FOOTAGE = "instr(record, fingerprint || '-') = 1"
+# A verdict stands while its video is in the class and is the same footage, whatever became of its record.
+_STANDING = f"members JOIN verdicts USING (video, label) WHERE {_SAME_FOOTAGE}"
+_VERDICT = "instances, runners_up, flagged, suggested"
 
 
 def save_verdicts(
     catalog: Catalog, label: str, verdicts: Mapping[str, Verdict], records: Mapping[str, str], pinned: Collection[str]
-) -> list[str]:
-    """Replace a class's verdicts. Returns the videos whose tubes differ from before."""
-    before = dict(catalog.sql.execute("SELECT video, tubes FROM verdicts WHERE label = ?", (label,)))
-    tubes = {video: _tubes_key(verdict) for video, verdict in verdicts.items()}
+) -> None:
+    """Replace these videos' verdicts in a class. `records` names the record that each was made from."""
     with catalog.sql:
-        catalog.sql.execute("DELETE FROM verdicts WHERE label = ?", (label,))
         for video, verdict in verdicts.items():
-            facts = label, video, records[video], tubes[video], video in pinned, bool(verdict.flagged)
-            found = packed(verdict.instances), packed(verdict.runners_up)
-            catalog.sql.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*facts, *found))
-    return [video for video in verdicts if tubes[video] != before.get(video)]
+            facts = video, label, records[video], video in pinned, bool(verdict.flagged), verdict.suggested
+            catalog.put("verdicts", [(*facts, sealed(packed(verdict.instances)), sealed(packed(verdict.runners_up)))])
+
+
+def no_record(fingerprint: str) -> str:
+    """Stands for the record of a verdict that was kept, and not computed. It names only the footage."""
+    return f"{fingerprint}-"
 
 
 def read_verdicts(catalog: Catalog, label: str) -> dict[str, Verdict]:
-    query = f"SELECT video, instances, runners_up, flagged FROM {_STANDING} WHERE label = ? ORDER BY video"
-    return {
-        video: Verdict(unpacked(instances), unpacked(runners_up), bool(flagged))
-        for video, instances, runners_up, flagged in catalog.sql.execute(query, (label,)).fetchall()
-    }
+    query = f"SELECT video, {_VERDICT} FROM {_STANDING} AND label = ? ORDER BY video"
+    return {video: _verdict(*rest) for video, *rest in catalog.sql.execute(query, (label,)).fetchall()}
+
+
+def last_verdicts(catalog: Catalog, video: str) -> dict[str, Verdict]:
+    """What was last said of this footage, by class, even by classes that it has since left."""
+    query = f"SELECT label, {_VERDICT} FROM verdicts JOIN videos ON id = video WHERE video = ? AND {_SAME_FOOTAGE}"
+    return {label: _verdict(*rest) for label, *rest in catalog.sql.execute(f"{query} ORDER BY label", (video,))}
+
+
+def stored_instances(catalog: Catalog, label: str, video: str) -> tuple[Instance, ...] | None:
+    """The video's last tubes in the class, even of other footage. None if it never had a verdict there."""
+    row = catalog.sql.execute("SELECT instances FROM verdicts WHERE video = ? AND label = ?", (video, label)).fetchone()
+    return unpacked(unsealed(row[0])) if row else None
+
+
+def annotated(catalog: Catalog) -> list[str]:
+    """The videos whose present footage has a verdict."""
+    query = f"SELECT DISTINCT video FROM verdicts JOIN videos ON id = video WHERE {_SAME_FOOTAGE} ORDER BY video"
+    return [video for (video,) in catalog.sql.execute(query)]
 
 
 def annotations(catalog: Catalog, only: Sequence[str] = ()) -> Iterator[tuple[str, Annotation]]:
@@ -45,30 +62,35 @@ def annotations(catalog: Catalog, only: Sequence[str] = ()) -> Iterator[tuple[st
         yield video, replace(annotation, instances=unpacked(tubes))
 
 
-def _packed_annotations(catalog: Catalog, only: Sequence[str] = ()) -> Iterator[tuple[str, Annotation, bytes]]:
-    """Instances stay as they are stored, unless those of several classes must be merged."""
-    chosen = f"WHERE video IN ({', '.join('?' * len(only))})" if only else ""
-    query = f"""SELECT video, info, label, instances, flagged, reviewed
-        FROM {_STANDING} JOIN videos ON id = video {chosen} ORDER BY video, label"""
-    for (video, info), rows in groupby(catalog.sql.execute(query, only), lambda row: row[:2]):
-        labels, stored, flagged, reviewed = zip(*(row[2:] for row in rows), strict=True)
-        instances = (one for each in stored for one in unpacked(each))
-        tubes = packed(sorted(instances, key=lambda one: -one.confidence)) if len(stored) > 1 else stored[0]
-        yield video, Annotation(labels, info_from_json(from_json(info)), (), any(flagged), any(reviewed)), tubes
-
-
 def lapsed(catalog: Catalog) -> set[str]:
-    """The solved classes in which a video has since got another record, and so has no annotation."""
-    query = """SELECT DISTINCT label FROM verdicts JOIN members USING (label, video)
-        WHERE verdicts.record != members.record"""
+    """The classes to solve before `publish`, since a video that had tubes has come to them or was decoded anew."""
+    query = """SELECT DISTINCT label FROM members WHERE video IN (SELECT video FROM verdicts) AND NOT EXISTS (
+        SELECT 1 FROM verdicts WHERE (video, label) = (members.video, members.label)
+        AND (record = current_record OR (waits AND instr(record, fingerprint || '-') = 1)))"""
     return {label for (label,) in catalog.sql.execute(query)}
 
 
 def publish(catalog: Catalog) -> None:
-    """Rewrite annotations.json."""
+    """Rewrite annotations.json, and forget the verdicts that it no longer rests on."""
     write_packed(catalog.folder / ANNOTATIONS, _packed_annotations(catalog))
-    catalog.set_states({label: state._replace(published=True) for label, state in catalog.states().items()})
+    with catalog.sql:
+        catalog.sql.execute(f"DELETE FROM verdicts WHERE rowid NOT IN (SELECT verdicts.rowid FROM {_STANDING})")
+        catalog.sql.execute("UPDATE classes SET published_key = solution_key")
 
 
-def _tubes_key(verdict: Verdict) -> str:
-    return hashlib.sha256(b"".join(sorted(to_json(one.tube.rows()) for one in verdict.instances))).hexdigest()[:20]
+def _verdict(instances: bytes, runners_up: bytes, flagged: int, suggested: str | None) -> Verdict:
+    return Verdict(unpacked(unsealed(instances)), unpacked(unsealed(runners_up)), bool(flagged), suggested)
+
+
+def _packed_annotations(catalog: Catalog, only: Sequence[str] = ()) -> Iterator[tuple[str, Annotation, bytes]]:
+    """Instances stay as they are stored, unless those of several classes must be merged."""
+    chosen = f"AND video IN ({', '.join('?' * len(only))})" if only else ""
+    query = f"""SELECT video, info, label, instances, flagged, reviewed, waits OR record != current_record, suggested
+        FROM {_STANDING} {chosen} ORDER BY video"""
+    for (video, info), rows in groupby(catalog.sql.execute(query, only), lambda row: row[:2]):
+        columns: Iterator[tuple[Any, ...]] = zip(*sorted(row[2:] for row in rows), strict=True)
+        labels, stored, flagged, reviewed, old, suggested = columns
+        instances = (one for each in stored for one in unpacked(unsealed(each)))
+        tubes = packed(sorted(instances, key=lambda one: -one.confidence)) if len(stored) > 1 else unsealed(stored[0])
+        marks = any(flagged), any(reviewed), any(old), next(filter(None, suggested), None)
+        yield video, Annotation(labels, info_from_json(from_json(info)), (), *marks), tubes

@@ -2,6 +2,7 @@ import shutil
 import sys
 
 import pytest
+import quick_method
 from projects import primed, write_videos
 
 from tubegraph import Project
@@ -35,6 +36,20 @@ def empty(undisturbed, tmp_path):
 def project(undisturbed, videos, tmp_path):
     project = Project(shutil.copytree(undisturbed.folder, tmp_path / "project"), workers=1)
     project.add(videos)
+    return project
+
+
+@pytest.fixture
+def quickly():
+    with quick_method.installed():
+        yield
+
+
+@pytest.fixture
+def small(quickly, videos, tmp_path):
+    """The clips annotated by the quick method."""
+    project = Project(tmp_path / "project", workers=1)
+    project.annotate(videos, method="quick")
     return project
 
 

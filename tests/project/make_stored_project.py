@@ -1,43 +1,41 @@
-"""Write the tiny project that proves that later releases open this format.
+"""Write a tiny project of the default method, with pins, that proves that later releases open this one's projects.
 
-    PYTHONPATH=tests python tests/project/make_stored_project.py
+    PYTHONPATH=tests python tests/project/make_stored_project.py PATH/TO/tubegraph tests/project/NAME
 
-Run it once for each new format, and keep the older projects.
+Run it once for each new format, with that release's command, and keep the older projects.
 """
 
 import json
 import shutil
+import sqlite3
+import subprocess
+import sys
 import tempfile
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 
-from projects import write_videos
+from clips import moving_figure, write_clip
 
-from tubegraph import Project
-from tubegraph.core.records import Proposals
-from tubegraph.ingest.hdf5 import read_record, write_record
-from tubegraph.storage.catalog import open_catalog
-from tubegraph.storage.manifest import FORMAT, Manifest
+PINS = {
+    "Run/b.mp4": {"tubes": [{"keyframes": [[0, 30, 20, 66, 110], [11, 56, 20, 92, 110]]}]},
+    "Run/c.mp4": {"tubes": []},
+    "Walk/e.mp4": {"tubes": [{"span": [2, 9]}]},
+}
 
-folder = Path(tempfile.mkdtemp())
-project = Project(folder, workers=1)
-project.add(write_videos(folder / "videos", ["Walk/a.mp4", "Walk/b.mp4"]), method="paper", margin=0.1)
-for path in folder.glob("records/*/*.h5"):
-    record = read_record(path)
-    found = record.proposals
-    few = Proposals(found.tubes[:3], found.scores[:3], {name: rows[:3] for name, rows in found.descriptors.items()})
-    write_record(path, replace(record, proposals=few), {"method": "paper"})
-corrections = folder / "corrections.json"
-corrections.write_text(json.dumps({"Walk/b.mp4": {"tubes": [{"boxes": [[0, 19, 14, 39, 65], [1, 20, 14, 40, 65]]}]}}))
-project.pin(corrections)
-project.rebuild()
+command, archive = sys.argv[1:]
+with tempfile.TemporaryDirectory() as scratch:
+    folder, corrections = Path(scratch, "project"), Path(scratch, "corrections.json")
+    for seed, video in enumerate(["Run/a.mp4", "Run/b.mp4", "Run/c.mp4", "Walk/d.mp4", "Walk/e.mp4"]):
+        write_clip(folder / "videos" / video, moving_figure(12, seed=seed))
+    corrections.write_text(json.dumps(PINS))
+    for arguments in (["add", folder / "videos", "--margin=0.1", "--workers=1"], ["pin", corrections], ["solve"]):
+        subprocess.run([command, *arguments, "--project", folder], check=True)
 
-# What is left holds no path of this machine, and nothing that a project can make again.
-replace(Manifest.read(folder), home="", inode=0).write(folder)
-with open_catalog(folder) as catalog:
-    catalog.sql.execute("VACUUM")
-for pattern in ("corrections.json", "graph.*", "codebook*", ".*.lock"):
-    for path in folder.glob(pattern):
+    # What is left holds no path of this machine.
+    manifest = folder / "tubegraph.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"home": "", "inode": 0}, indent=2))
+    with closing(sqlite3.connect(folder / "catalog.sqlite")) as catalog:
+        catalog.executescript("DELETE FROM notes WHERE name = 'refused'; VACUUM")
+    for path in [*folder.glob("*.lock"), *folder.glob("catalog-backup.json")]:
         path.unlink()
-shutil.make_archive(Path(__file__).with_name(f"format-{FORMAT}"), "zip", folder)
-shutil.rmtree(folder)
+    shutil.make_archive(archive, "zip", folder)

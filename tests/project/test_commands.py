@@ -17,17 +17,19 @@ def imported_by(*arguments):
     return done, set(done.stdout.splitlines()[-1].split())
 
 
-def test_help_and_status_import_nothing_heavy(undisturbed):
-    for arguments in (["--help"], ["status", "--project", undisturbed.folder]):
-        done, modules = imported_by(*arguments)
-        assert done.returncode == 0
-        assert not modules & {"numpy", "h5py", "av", "cv2", "torch", "ladybug", "neo4j", "rich.console"}
+def test_help_imports_nothing_heavy_and_status_no_model_or_database(undisturbed):
+    done, modules = imported_by("--help")
+    assert done.returncode == 0 and not modules & {"numpy", "h5py", "av", "cv2", "rich.console"}
+    done, modules = imported_by("status", "--project", undisturbed.folder)
+    assert done.returncode == 0 and not modules & {"torch", "openvino", "ladybug", "neo4j"}
 
 
 def test_an_unreadable_file_is_listed_again_without_starting_a_worker(project, videos, cli):
     (videos / "Run/bad.mp4").write_text("no video")
     status, out, errors = cli("annotate", videos)
     assert status == 3 and "annotations.json" in out
+    counts, errors = errors.split("\n", 1)
+    assert counts == "Videos in each class: 'Run' 4, 'Walk' 2"
     assert errors.startswith("Skipped Run/bad.mp4: ") and errors.count("\n") == 1
     assert errors in cli("status")[1]
 
@@ -39,7 +41,7 @@ def test_an_unreadable_file_is_listed_again_without_starting_a_worker(project, v
 
 
 def test_every_setting_has_an_option():
-    assert SETTINGS.keys() == {field.name for field in fields(Settings)}
+    assert SETTINGS.keys() == {field.name for field in fields(Settings)} - {"classes"}
 
 
 def test_settings_are_remembered_and_have_a_way_back(project, cli):
@@ -96,11 +98,12 @@ def test_a_foreign_annotations_file_is_not_overwritten(clips, cli, tmp_path):
 def test_remove_status_and_solve(project, cli, undisturbed, videos):
     assert cli("solve", "Swim")[0] == cli("remove")[0] == 2
     assert cli("remove", IDS[0])[1] == "Removed 1 video.\n1 class is out of date: run `tubegraph solve`.\n"
-    assert [line.split(None, 3) for line in cli("status")[1].splitlines()[-2:]] == [
+    assert [line.split(None, 3) for line in cli("status")[1].splitlines()[4:6]] == [
         ["Run", "2", "0", "out of date"],
         ["Walk", "2", "0", "solved"],
     ]
-    assert cli("solve", "Walk", "--margin", "0.2")[1].splitlines()[1:3] == ["  Walk/d.mp4", "  Walk/e.mp4"]
+    listed = cli("solve", "Walk", "--margin", "0.2")[1].splitlines()[1:3]
+    assert sorted(listed) == ["  Walk/d.mp4: looser boxes", "  Walk/e.mp4: looser boxes"]
 
 
 def test_query_formats_parameters_and_writing(project, cli):

@@ -4,19 +4,11 @@ import shutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from projects import IDS, graph_videos, primed, selected, write_video, written
+from projects import IDS, TUBE, graph_videos, pin, primed, selected, write_video, written
 
 from tubegraph import Project, TubegraphError, UsageError
 from tubegraph.storage.catalog import open_catalog
-from tubegraph.storage.record_files import record_path
-
-TUBE = {"boxes": [[0, 10, 10, 40, 60], [1, 12, 10, 42, 60]]}
-
-
-def pin(project, video):
-    file = project.folder.parent / "corrections.json"
-    file.write_text(json.dumps({"videos": {video: {"tubes": [TUBE]}}}))
-    project.pin(file)
+from tubegraph.storage.manifest import record_path
 
 
 def records(project):
@@ -65,12 +57,12 @@ def test_only_new_content_is_decoded_and_only_its_class_solved(project, videos):
 
 def test_a_moved_file_keeps_its_record_and_its_pin(project, videos):
     pin(project, "Run/a.mp4")
-    (videos / "Run/a.mp4").rename(videos / "Walk/z.mp4")
+    (videos / "Run/a.mp4").rename(videos / "Run/z.mp4")
     report = project.annotate(videos)
-    assert report.moved == {"Run/a.mp4": "Walk/z.mp4"} and not report.decoded
-    assert list(project.annotations()) == graph_videos(project) == [*IDS[1:], "Walk/z.mp4"]
-    assert project.annotations()["Walk/z.mp4"].instances[0].tube.rows() == TUBE["boxes"]
-    assert list(project.pins()) == ["Walk/z.mp4"]
+    assert report.moved == {"Run/a.mp4": "Run/z.mp4"} and not report.decoded
+    assert list(project.annotations()) == graph_videos(project) == sorted([*IDS[1:], "Run/z.mp4"])
+    assert project.annotations()["Run/z.mp4"].instances[0].tube.rows() == TUBE["boxes"]
+    assert list(project.pins()) == ["Run/z.mp4"]
 
 
 def test_pins_follow_their_videos_when_names_shift(project, videos):
@@ -127,7 +119,7 @@ def test_a_margin_is_remembered_and_only_solves_again(project, undisturbed):
     project.configure(margin=0.2)
     assert project.status().out_of_date == ["Run", "Walk"]
     report = project.solve()
-    assert not report.decoded and report.changed == IDS
+    assert not report.decoded and sorted(report.changed) == IDS and set(report.changes.values()) == {"looser boxes"}
     assert Project(project.folder).settings.margin == 0.2
     project.solve(margin=None)
     assert written(project) == written(undisturbed)
