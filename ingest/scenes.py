@@ -15,13 +15,18 @@ from tubegraph.ingest.frames import Frame
 
 WIDTH, HEIGHT = 32, 24
 
-# A false cut splits an actor's tube, so a cut has to pass every one of these tests.
 LEAST_CHANGE = 18.0  # mean difference of two thumbnails, of 255
-SUDDEN = 2.0  # times the largest change between the frames around it
 LONGEST_FLASH = 3  # frames, after which the scene is back
 HISTORY = 8  # frames; some videos show each picture six times
-OTHER_SHAPES = 0.45  # correlation of the parts that is low enough alone
-SIMILAR_SHAPES, SIMILAR_COLOURS = 0.75, 0.93  # or else both must be lower than these
+
+# A false cut splits an actor's tube, so a change is a cut only if it is beyond all three figures of one row: how many
+# times the largest change around it it is, how well its shapes match, and how well its colours do.
+CUTS = (
+    (2.0, 0.45, np.inf),  # other shapes
+    (2.0, 0.75, 0.93),  # neither is quite alike
+    (1.3, 0.75, 0.85),  # other colours, in the midst of fast motion
+    (5.0, 0.85, 0.85),  # other colours between calm shots of one layout, such as a wall above a floor
+)
 
 LAYOUT_SHARE = 0.25  # of a look; the rest is colour
 LOOK_THUMBNAILS = 32
@@ -72,14 +77,14 @@ def _is_cut(shown: Sequence[Pixels], changes: Iterable[float], ahead: Sequence[_
     if ahead[0].change < LEAST_CHANGE:
         return False
     now, *later = ahead
-    if now.change < SUDDEN * max([0.0, *changes, *(seen.change for seen in later)]):
-        return False
     if any(_difference(before, after.small) < LEAST_CHANGE for before, after in product(shown, ahead)):
         return False
-    shapes = _shape_likeness(shown[-1], now.small)
-    return shapes < OTHER_SHAPES or (
-        shapes < SIMILAR_SHAPES and _colour_likeness(shown[-1], now.small) < SIMILAR_COLOURS
-    )
+    around = max([0.0, *changes, *(seen.change for seen in later)])
+    limits = [(shapes, colours) for sudden, shapes, colours in CUTS if now.change >= sudden * around]
+    if not limits:
+        return False
+    likeness = _shape_likeness(shown[-1], now.small), _colour_likeness(shown[-1], now.small)
+    return any(likeness[0] < shapes and likeness[1] < colours for shapes, colours in limits)
 
 
 def _difference(a: Pixels, b: Pixels) -> float:

@@ -119,3 +119,21 @@ def test_a_crop_shows_its_box_and_is_black_outside_the_picture(seen):
     assert np.abs(first.rgb_of([0, 0, 1, 1], 80, 60) - first.rgb(80, 60).astype(int)).mean() < 3
     assert not first.rgb_of([1.5, 0, 2, 1], 8, 8).any()
     assert first.rgb_of([0.5, 0.5, 0.5, 0.5], 8, 8).all()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Basketball/v_Basketball_g01_c07.avi", "TennisSwing/v_TennisSwing_g04_c06.avi"),  # calm, and of one layout
+        ("Biking/v_Biking_g09_c01.avi", "Diving/v_Diving_g06_c03.avi"),  # out of a fast pan
+    ],
+)
+def test_hard_cuts_between_real_clips(before, after, seen, data):
+    first, second = (Video(next(data.glob(f"ucf24*/videos/{name}"))) for name in (before, after))
+    assert seen([frame.rgb() for frame in [*list(first)[-12:], *islice(second, 12)]]).starts == [0, 12]
+
+
+def test_a_cut_out_of_a_fast_pan_is_found(seen):
+    scene = np.hstack([backdrop(seed=seed) for seed in range(3)])
+    dark = [frame // np.uint8([2, 2, 1]) for frame in moving_figure(6, seed=5)]
+    assert seen([scene[:, x : x + 160] for x in range(0, 300, 25)] + dark).starts == [0, 12]
