@@ -16,8 +16,8 @@ from statistics import fmean
 from tubegraph import Project
 from tubegraph.cli.common import print_rows
 from tubegraph.evaluation.truth import read_truth
-from tubegraph.graphstore.linking import BUDGET, update_classes
-from tubegraph.graphstore.partners import Budget
+from tubegraph.graphstore.linking import update_classes
+from tubegraph.graphstore.parameters import BUDGET, Budget
 from tubegraph.graphstore.store import open_store
 from tubegraph.methods.registry import method_for
 from tubegraph.solver.classes import ClassSolver

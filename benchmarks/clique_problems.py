@@ -9,8 +9,8 @@ from scipy.sparse import coo_array, csr_array
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.graph import ClassGraph
-from tubegraph.graphstore.partners import Budget
-from tubegraph.methods.paper.method import ALPHA
+from tubegraph.graphstore.parameters import Budget
+from tubegraph.methods.paper.parameters import PAPER
 from tubegraph.solver.gmcp.problem import Problem
 
 Random = np.random.Generator
@@ -35,7 +35,7 @@ def assemble(scores: Floats, pairs: Pairs, block: Callable[[int, int], Floats], 
         parts.append((2 * weights[rows, columns], a * proposals + rows, b * proposals + columns))
     values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
     half = coo_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape=(scores.size, scores.size))
-    unary = ALPHA * 2 * len(pairs) / videos * scores.ravel()
+    unary = PAPER.alpha * 2 * len(pairs) / videos * scores.ravel()
     return Problem(np.arange(videos + 1) * proposals, unary, csr_array(half + half.T))
 
 
@@ -63,7 +63,7 @@ def small_real(count: int, graphs: Sequence[ClassGraph], random: Random) -> Iter
             for video in np.sort(random.permutation(np.flatnonzero(sizes))[:videos])
         ]
         nodes = np.concatenate(groups)
-        unary = ALPHA * (len(groups) - 1) * graph.score[nodes]
+        unary = PAPER.alpha * (len(groups) - 1) * graph.score[nodes]
         yield Problem(np.cumsum([0, *map(len, groups)]), unary, 2 * graph.similar[nodes][:, nodes])
 
 

@@ -30,7 +30,8 @@ from tubegraph.core.arrays import Floats, Pixels
 from tubegraph.core.records import Record
 from tubegraph.ingest.encode import VideoWriter
 from tubegraph.ingest.video import Video
-from tubegraph.methods.paper import matching as paper_matcher
+from tubegraph.methods.paper import similarities
+from tubegraph.methods.paper.parameters import PAPER
 from tubegraph.methods.paper.tracks import DESCRIPTORS
 from tubegraph.methods.paper.trajectories import Tracker
 
@@ -76,16 +77,18 @@ def pair_by_pair(a: dict[str, Floats], b: dict[str, Floats]) -> Floats:
     """Θ + Γ + Π, one pair of proposals at a time."""
     result = np.zeros((len(a["shape"]), len(b["shape"])))
     length = a["shape"].shape[1]
-    window = round(paper_matcher.DTW_BAND * length) + 1
+    window = round(PAPER.similarity.band * length) + 1
     for m, n in product(*map(range, result.shape)):
         warping = dtw.distance_fast(a["shape"][m], b["shape"][n], window=window, inner_dist="euclidean")
-        result[m, n] = np.exp(-warping / (2 * length) / paper_matcher.SHAPE_SCALE)
+        result[m, n] = np.exp(-warping / (2 * length) / PAPER.similarity.shape_scale)
         for name in DESCRIPTORS:
             mine, theirs = a[f"words_{name}"][m], b[f"words_{name}"][n]
             chi_squared = np.sum((mine - theirs) ** 2 / (mine + theirs + 1e-20))
             costs = cdist(a[f"regions_{name}"][m], b[f"regions_{name}"][n])
             matching = costs[linear_sum_assignment(costs)].mean()
-            both = np.exp(-chi_squared / paper_matcher.GLOBAL_SCALE) + np.exp(-matching / paper_matcher.FINE_SCALE)
+            both = np.exp(-chi_squared / PAPER.similarity.global_scale) + np.exp(
+                -matching / PAPER.similarity.fine_scale
+            )
             result[m, n] += both / len(DESCRIPTORS)
     return result
 
@@ -95,11 +98,11 @@ def compare_similarities(records: Sequence[Record]) -> None:
     pairs, repeats = 0, 20
     for first, second in pairwise(record.proposals.descriptors for record in records):
         a, b = ({name: values.astype(np.float64) for name, values in each.items()} for each in (first, second))
-        found = sum(paper_matcher.similarities(first, second).values())
+        found = sum(similarities.similarities(first, second).values())
         start = time.process_time()
         expected = pair_by_pair(a, b)
         theirs += time.process_time() - start
-        ours += sum(cpu_seconds(partial(paper_matcher.similarities, first, second)) for _ in range(repeats)) / repeats
+        ours += sum(cpu_seconds(partial(similarities.similarities, first, second)) for _ in range(repeats)) / repeats
         has_tracks = np.outer(a["words_traj"].any(axis=1), b["words_traj"].any(axis=1))
         error, pairs = max(error, np.abs(found - expected)[has_tracks].max()), pairs + expected.size
     print(f"three similarities: {1e6 * ours / pairs:.1f} µs a pair, against {1e6 * theirs / pairs:.0f} in a loop:")

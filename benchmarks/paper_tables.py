@@ -18,6 +18,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import paper_baselines as baselines
+import paper_classifier as classifier
+from paper_cosegmentation import Clip, cosegment
 from paper_studies import Study, study
 
 from tubegraph import Project
@@ -27,13 +30,11 @@ from tubegraph.core.geometry import around
 from tubegraph.core.records import Record
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
-from tubegraph.evaluation import baselines, classifier
-from tubegraph.evaluation.baselines_cosegmentation import Clip, cosegment
 from tubegraph.evaluation.truth import read_truth
 from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.store import open_store
 from tubegraph.ingest.video import Video
-from tubegraph.methods.paper.matching import WEIGHT_SCALE, PaperMatcher
+from tubegraph.methods.paper.matching import PaperMatcher
 from tubegraph.methods.paper.method import PaperMethod
 from tubegraph.solver.classes import ClassSolver
 
@@ -77,7 +78,9 @@ class PartialMatcher(PaperMatcher):
 
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
         values = super().compare(a, b)
-        return values | {"weight": WEIGHT_SCALE * values["eta"] * sum(values[term] for term in self._used)}
+        return values | {
+            "weight": self.parameters.weight_scale * values["eta"] * sum(values[term] for term in self._used)
+        }
 
 
 def by_class(videos: Iterable[str]) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from tubegraph.core.errors import TubegraphError
 from tubegraph.core.overlap import overlaps
 from tubegraph.core.records import Record
 from tubegraph.graphstore.matching import Matcher
+from tubegraph.graphstore.parameters import BUDGET, Budget
 from tubegraph.graphstore.rows import Edges, Group, Member
 
 
@@ -34,10 +35,14 @@ def group_of(member: Member, record: Record, matcher: Matcher) -> Group:
 
 
 def compare_pairs(
-    load: Callable[[str], Record], matcher: Matcher, best: int | None, pairs: Sequence[tuple[str, str]]
+    load: Callable[[str], Record],
+    matcher: Matcher,
+    best: int | None,
+    pairs: Sequence[tuple[str, str]],
+    budget: Budget = BUDGET,
 ) -> list[Edges]:
     """The SIMILAR edges of each pair of videos: all, or each proposal's `best` few."""
-    record = cache(load)
+    record, floor = cache(load), budget.score_floor
     found = []
     for first, second in pairs:
         a, b = record(first), record(second)
@@ -48,7 +53,8 @@ def compare_pairs(
         keep = weight > 0
         if best is not None:
             keep &= (
-                _best_in_rows(weight, b.proposals.scores, best) | _best_in_rows(weight.T, a.proposals.scores, best).T
+                _best_in_rows(weight, b.proposals.scores + floor, best)
+                | _best_in_rows(weight.T, a.proposals.scores + floor, best).T
             )
         sources, targets = np.nonzero(keep)
         found.append(Edges(sources, targets, {name: matrix[keep] for name, matrix in values.items()}))
@@ -68,7 +74,7 @@ def _similarities(matcher: Matcher, a: Record, b: Record) -> dict[str, Floats]:
 
 def _best_in_rows(weight: Floats, scores: Floats, best: int) -> Flags:
     """Each row's strongest columns. A column's own score counts too, since the solver favours it."""
-    columns = np.argsort(-weight * (scores + 0.05), axis=1, kind="stable")[:, :best]
+    columns = np.argsort(-weight * scores, axis=1, kind="stable")[:, :best]
     keep = np.zeros(weight.shape, bool)
     np.put_along_axis(keep, columns, True, axis=1)
     return keep

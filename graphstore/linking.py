@@ -10,11 +10,11 @@ from tubegraph.core.batches import batches
 from tubegraph.core.records import Record
 from tubegraph.graphstore.edges import compare_pairs, group_of, member_of
 from tubegraph.graphstore.matching import Matcher
-from tubegraph.graphstore.partners import Budget, choose_pairs, closest_look_alikes
+from tubegraph.graphstore.parameters import BUDGET, Budget, graph_key
+from tubegraph.graphstore.partners import choose_pairs, closest_look_alikes
 from tubegraph.graphstore.rows import Comparison, Group, Member, Row, video_properties
 from tubegraph.graphstore.store import GraphStore
 
-BUDGET = Budget()
 PAIRS_PER_TASK = 64
 
 
@@ -76,7 +76,11 @@ def update_classes(
 
     def comparisons(own: _Additions) -> Iterator[Comparison]:
         tasks = [[(a.video, b.video) for a, b in task] for task in batches(own.pairs, lambda _: 1, PAIRS_PER_TASK)]
-        found = (edges for task in map(partial(compare_pairs, load, matcher, own.best), tasks) for edges in task)
+        found = (
+            edges
+            for task in map(partial(compare_pairs, load, matcher, own.best, budget=budget), tasks)
+            for edges in task
+        )
         for pair, edges in zip(own.pairs, found, strict=True):
             yield Comparison(*pair, edges)
             if advance:
@@ -112,7 +116,7 @@ def _remove_unwanted(
     """Delete the comparisons that the class will not have with its `new` members."""
     members = sorted([*kept, *new], key=lambda member: member.video)
     best = budget.edges_per_proposal(members)
-    rule = f"{matcher.key}, best {best}" if best else matcher.key
+    rule = graph_key(matcher, budget) + (f", best {best}" if best else "")
     wanted = dict.fromkeys((members[a].number, members[b].number) for a, b in choose_pairs(members, budget))
     compared, numbered = store.comparisons(label), {member.number: member for member in members}
     dropped = [(numbered[a], numbered[b]) for (a, b), by in compared.items() if by != rule or (a, b) not in wanted]

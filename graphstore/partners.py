@@ -3,40 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from tubegraph.core.looks import same_footage
+from tubegraph.graphstore.parameters import Budget
 from tubegraph.graphstore.rows import Member
 
 _BLOCK = 256
-
-
-@dataclass(frozen=True)
-class Budget:
-    """The bounds on a class's SIMILAR edges.
-
-    Attributes:
-        videos: Up to this many videos, every two are compared.
-        cells: If these also have at most this many pairs of proposals, every edge is kept.
-        rings: Past `videos`, the videos stand in this many rings, each shuffled by a hash of their content.
-        reach: A video is compared with this many to either side of it in each ring.
-        best: Past either limit, a proposal keeps this many edges to each partner video.
-    """
-
-    videos: int = 32
-    cells: int = 1_000_000
-    rings: int = 3
-    reach: int = 4
-    best: int = 3
-
-    def edges_per_proposal(self, members: Sequence[Member]) -> int | None:
-        """None stands for all."""
-        sizes = [member.proposals for member in members if member.proposals]
-        cells = (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
-        return None if len(sizes) <= self.videos and cells <= self.cells else self.best
 
 
 def choose_pairs(members: Sequence[Member], budget: Budget) -> list[tuple[int, int]]:

@@ -91,7 +91,7 @@ class Candidates:
         unary = self.balance.own * votes * self.own + votes * bonus
         if fixed is not None:
             unary = unary + self._pull(fixed)
-        return best_clique(Problem(self.graph.starts, unary, self._weights, allowed))
+        return best_clique(Problem(self.graph.starts, unary, self._weights, allowed), self.parameters.search)
 
     def agreement(self, choice: Ints) -> Floats:
         """For every node, the mean weight of its edges to the chosen nodes of other videos."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from tubegraph.solver.gmcp.parameters import SEARCH, SearchParameters
+
 VERSION = 5
 
 
@@ -47,6 +49,7 @@ class SolverParameters:
     no_margin_votes: float = 0.5
     side_doubt: float = 2.0
     tightest: float = -0.1
+    search: SearchParameters = SEARCH
 
 
 @dataclass(frozen=True)

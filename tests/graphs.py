@@ -7,7 +7,7 @@ from tubegraph.core.graph import Pick
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.graphstore.answers import Answers
 from tubegraph.graphstore.linking import update_classes
-from tubegraph.graphstore.partners import Budget
+from tubegraph.graphstore.parameters import Budget
 from tubegraph.graphstore.store import open_store
 
 TIGHT = Budget(videos=4, cells=150, rings=2, reach=1, best=1)

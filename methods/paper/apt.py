@@ -9,27 +9,32 @@ from scipy.spatial import KDTree
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.tube import Tube
 from tubegraph.methods.paper.outlines import Outlines
+from tubegraph.methods.paper.parameters import PAPER, Clustering
 from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS, Tracks
 
-_NEIGHBOURS = 10
-_FEWEST_TRACKS = 30
-_MOST_PARTS = 500  # With very many tracks, clusters must be larger, which bounds their number.
 # A path's start, middle and end find nearly the same neighbours as all its points, and suit a k-d tree.
 _LANDMARKS = [0, STEPS // 2, STEPS]
 
 
-def propose_tubes(tracks: Tracks, prominence: Floats, frames: range, width: int, height: int) -> list[Tube]:
+def propose_tubes(
+    tracks: Tracks,
+    prominence: Floats,
+    frames: range,
+    width: int,
+    height: int,
+    parameters: Clustering = PAPER.clustering,
+) -> list[Tube]:
     """The distinct tubes around clusters of a shot's tracks, under every combination of their distances.
 
     `prominence` is the foreground label under each track.
     """
     if len(tracks) < 2:
         return []
-    edges = neighbours(tracks)
+    edges = neighbours(tracks, parameters)
     distances = edge_distances(tracks, edges)
     subsets = [subset for size in range(len(distances)) for subset in combinations(distances, size + 1)]
-    outlines = Outlines(tracks, prominence, frames, width, height)
-    fewest = max(_FEWEST_TRACKS, len(tracks) // _MOST_PARTS)
+    outlines = Outlines(tracks, prominence, frames, width, height, parameters)
+    fewest = max(parameters.fewest_tracks, len(tracks) // parameters.most_parts)
     while not outlines.tubes:
         for subset in subsets:
             order = np.prod(subset, axis=0, dtype=np.float64).argsort()
@@ -43,10 +48,10 @@ def _places(tracks: Tracks) -> Floats:
     return np.column_stack([tracks.first + tracks.steps, landmarks])
 
 
-def neighbours(tracks: Tracks) -> Ints:
+def neighbours(tracks: Tracks, parameters: Clustering = PAPER.clustering) -> Ints:
     """Pairs of tracks of which one is among the other's nearest, each pair once."""
     count, places = len(tracks), _places(tracks)
-    _, nearest = KDTree(places).query(places, min(_NEIGHBOURS + 1, count))
+    _, nearest = KDTree(places).query(places, min(parameters.neighbours + 1, count))
     own = np.arange(count)[:, None]
     pairs = np.unique((np.minimum(own, nearest) * count + np.maximum(own, nearest))[own != nearest])
     return np.column_stack(np.divmod(pairs, count))

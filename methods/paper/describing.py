@@ -10,16 +10,15 @@ from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.tube import Tube
 from tubegraph.methods.paper import codebook
+from tubegraph.methods.paper.parameters import PAPER, Description
 from tubegraph.methods.paper.tracks import DESCRIPTORS, WIDTH, Tracks
 
-REGIONS = 6
-SHAPE_SAMPLES = 32
 _PYRAMID_CELLS = 5
-_MOST_CLUSTERED = 1000
-_TIME_SCALE = 0.5
 
 
-def describe(tubes: Sequence[Tube], tracks: Tracks, words: Floats) -> dict[str, Floats]:
+def describe(
+    tubes: Sequence[Tube], tracks: Tracks, words: Floats, parameters: Description = PAPER.description
+) -> dict[str, Floats]:
     """Arrays with a row for each tube. Histograms and regions are zero for a tube with too few tracks.
 
     Returns:
@@ -28,32 +27,32 @@ def describe(tubes: Sequence[Tube], tracks: Tracks, words: Floats) -> dict[str, 
         `shape`: width over height, at evenly spaced times.
     """
     spoken = codebook.words(tracks.descriptors, words)
-    bins = _PYRAMID_CELLS * len(words)
+    bins, wanted, samples = _PYRAMID_CELLS * len(words), parameters.regions, parameters.shape_samples
     histograms = {name: np.zeros((len(tubes), bins)) for name in DESCRIPTORS}
-    regions, shapes = np.zeros((len(tubes), REGIONS, WIDTH)), np.zeros((len(tubes), SHAPE_SAMPLES))
+    regions, shapes = np.zeros((len(tubes), wanted, WIDTH)), np.zeros((len(tubes), samples))
     for row, tube in enumerate(tubes):
-        extents = np.maximum(geometry.extent(tube.at(np.linspace(tube.first, tube.last, SHAPE_SAMPLES))), 1)
+        extents = np.maximum(geometry.extent(tube.at(np.linspace(tube.first, tube.last, samples))), 1)
         shapes[row] = extents[:, 0] / extents[:, 1]
         inside, places = members(tube, tracks)
-        if len(inside) <= REGIONS:
+        if len(inside) <= wanted:
             continue
         cells = 1 + (places[:, 0] >= 0.5) + 2 * (places[:, 1] >= 0.5)
         for name, word in spoken.items():
             votes = np.concatenate([word[inside], word[inside] + cells * len(words)])
             histograms[name][row] = np.bincount(votes, minlength=bins) / len(votes)
-        stride = -(-len(inside) // _MOST_CLUSTERED)
-        regions[row] = _regions(places[::stride], tracks.descriptors[inside[::stride]])
+        stride = -(-len(inside) // parameters.most_clustered)
+        regions[row] = _regions(places[::stride], tracks.descriptors[inside[::stride]], parameters)
     described = {f"words_{name}": histogram for name, histogram in histograms.items()}
     described |= {f"regions_{name}": regions[..., columns] for name, columns in DESCRIPTORS.items()}
     return {name: values.astype(np.float16) for name, values in (described | {"shape": shapes}).items()}
 
 
-def _regions(places: Floats, descriptors: Floats) -> Floats:
-    count = len(places)
+def _regions(places: Floats, descriptors: Floats, parameters: Description) -> Floats:
+    count, wanted = len(places), parameters.regions
     from_top = places[:, 1].argsort(kind="stable").argsort()
-    scaled = places * np.array([1, 1, _TIME_SCALE], np.float32)
-    labels, _ = codebook.kmeans(scaled, from_top * REGIONS // count, REGIONS)
-    means = csr_array((1 / np.bincount(labels)[labels], (labels, np.arange(count))), (REGIONS, count), np.float32)
+    scaled = places * np.array([1, 1, parameters.time_scale], np.float32)
+    labels, _ = codebook.kmeans(scaled, from_top * wanted // count, wanted, parameters.kmeans_iterations)
+    means = csr_array((1 / np.bincount(labels)[labels], (labels, np.arange(count))), (wanted, count), np.float32)
     return np.asarray(means @ descriptors)
 
 

@@ -6,14 +6,10 @@ import cv2
 import numpy as np
 
 from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.methods.paper.parameters import PAPER, Tracking
 
 # Flow is found on a grid this many pixels apart. Its values are in whole-size pixels all the same.
 FLOW_STEP = 2
-
-_CAMERA_SAMPLE_STEP = 5
-_CAMERA_TOLERANCE = 1.0
-_FEWEST_MATCHES = 50
-_FEWEST_INLIERS = 25
 
 
 @dataclass(frozen=True)
@@ -27,14 +23,15 @@ class Motion:
 class FlowMeter:
     """Measures the motion between grey pictures of one size."""
 
-    def __init__(self, width: int, height: int) -> None:
+    def __init__(self, width: int, height: int, parameters: Tracking = PAPER.tracking) -> None:
+        self._parameters = parameters
         self._size = (width // FLOW_STEP, height // FLOW_STEP)
         columns, rows = np.meshgrid(*map(np.arange, self._size))
         self._places = ((np.dstack([columns, rows]) + 0.5) * FLOW_STEP).astype(np.float32)
         self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self._search.setFinestScale(0)
-        self._search.setGradientDescentIterations(12)
-        self._search.setVariationalRefinementIterations(2)
+        self._search.setGradientDescentIterations(parameters.descent_steps)
+        self._search.setVariationalRefinementIterations(parameters.refinement_steps)
 
     def between(self, earlier: Pixels, later: Pixels, textured: Floats) -> Motion:
         """`textured` is positive at the pixels of `earlier` where flow can be trusted."""
@@ -46,13 +43,18 @@ class FlowMeter:
 
     def _undo_camera(self, arrivals: Floats, textured: Floats) -> Floats:
         """The homography that takes most of the later picture back to the earlier one."""
-        sample = (slice(_CAMERA_SAMPLE_STEP // 2, None, _CAMERA_SAMPLE_STEP),) * 2
+        parameters = self._parameters
+        sample = (slice(parameters.camera_sample_step // 2, None, parameters.camera_sample_step),) * 2
         trusted = textured[sample] > 0
-        if trusted.sum() > _FEWEST_MATCHES:
+        if trusted.sum() > parameters.fewest_matches:
             homography, inliers = cv2.findHomography(
-                arrivals[sample][trusted], self._places[sample][trusted], cv2.RANSAC, _CAMERA_TOLERANCE, maxIters=200
+                arrivals[sample][trusted],
+                self._places[sample][trusted],
+                cv2.RANSAC,
+                parameters.camera_tolerance,
+                maxIters=200,
             )
-            if homography is not None and inliers.sum() > _FEWEST_INLIERS:
+            if homography is not None and inliers.sum() > parameters.fewest_inliers:
                 return np.asarray(homography, np.float64)
         return np.eye(3)
 

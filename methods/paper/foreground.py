@@ -12,14 +12,12 @@ from tubegraph.core.overlap import pack
 from tubegraph.core.tube import Tube
 from tubegraph.methods.paper import mrf
 from tubegraph.methods.paper.flow import Motion, gradients
+from tubegraph.methods.paper.parameters import PAPER, Smoothing
 from tubegraph.methods.paper.tracks import STEPS, Tracks
 
 CELL = 8  # Pixels on each side of a cell of the map.
 _TOP_LABEL = 50
 _LABELS = np.arange(0, _TOP_LABEL + 1, 2, dtype=np.float32)
-_DATA_WEIGHT = 2.4  # More than the paper's 0.15, because one cell holds the evidence of many pixels.
-_CHUNK = 50
-_CHUNK_OVERLAP = 2
 _TUBES_AT_ONCE = 2000
 
 
@@ -42,13 +40,13 @@ def _stretched(values: Floats) -> Floats:
     return stretched
 
 
-def foreground_map(observed: Floats) -> Floats:
+def foreground_map(observed: Floats, parameters: Smoothing = PAPER.smoothing) -> Floats:
     """The smoothed labels of a shot, found a chunk at a time."""
-    result = np.empty_like(observed)
-    for start in range(0, len(observed), _CHUNK):
-        lead = min(start, _CHUNK_OVERLAP)
-        smoothed = mrf.smooth(observed[start - lead : start + _CHUNK + _CHUNK_OVERLAP], _LABELS, _DATA_WEIGHT)
-        result[start : start + _CHUNK] = smoothed[lead : lead + _CHUNK]
+    result, chunk, overlap = np.empty_like(observed), parameters.chunk, parameters.chunk_overlap
+    for start in range(0, len(observed), chunk):
+        lead = min(start, overlap)
+        smoothed = mrf.smooth(observed[start - lead : start + chunk + overlap], _LABELS, parameters)
+        result[start : start + chunk] = smoothed[lead : lead + chunk]
     return result
 
 

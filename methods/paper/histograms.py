@@ -6,6 +6,7 @@ from numba import njit
 
 from tubegraph.core.arrays import Floats, Ints, Pixels
 from tubegraph.methods.paper.flow import FLOW_STEP, gradients
+from tubegraph.methods.paper.parameters import PAPER, Tracking
 
 CELL = 4  # Patches snap to a grid this many pixels apart.
 PATCH = 32
@@ -14,17 +15,16 @@ BINS = 8
 CHANNELS = (0, BINS, 2 * BINS + 1, 3 * BINS + 1, 4 * BINS + 1)
 TIME_CELLS = 3
 
-_STILL = 0.4
 _BIN_FLOOR = 0.05
 _QUARTER = PATCH // 2 // CELL
 
 
-def quarter_histograms(grey: Pixels, flow: Floats) -> Floats:
+def quarter_histograms(grey: Pixels, flow: Floats, parameters: Tracking = PAPER.tracking) -> Floats:
     """For the quarter patch whose corner is at each grid cell, all its histograms: (rows, columns, channels)."""
     cells = np.zeros((grey.shape[0] // CELL, grey.shape[1] // CELL, CHANNELS[-1]), np.float32)
     u, v = cv2.split(flow)
     _vote(*cv2.cartToPolar(*gradients(grey)), cells, CHANNELS[0], 1.0, -1.0)
-    _vote(*cv2.cartToPolar(u, v), cells, CHANNELS[1], float(FLOW_STEP**2), _STILL)
+    _vote(*cv2.cartToPolar(u, v), cells, CHANNELS[1], float(FLOW_STEP**2), parameters.still)
     for component, channel in zip((u, v), CHANNELS[2:4], strict=True):
         # A sample stands for FLOW_STEP² pixels, and its differences are FLOW_STEP times too large.
         _vote(*cv2.cartToPolar(*gradients(np.asarray(component, np.float32))), cells, channel, float(FLOW_STEP), -1.0)

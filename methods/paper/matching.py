@@ -1,35 +1,34 @@
-"""The paper's three similarities between proposals, for all pairs of two videos at once."""
+"""The weight of an edge between two proposals of the paper's method."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.records import Record
 from tubegraph.graphstore.matching import Matcher
-
-_DESCRIPTORS = ("traj", "hog", "hof", "mbh")
-
-# The distance at which each similarity falls to 1/e. They are fixed, so that an edge depends on its two videos alone.
-GLOBAL_SCALE = 4.0
-FINE_SCALE = 2.0
-SHAPE_SCALE = 0.2
-# Scaling the edges is the same as raising the objective's α. At full weight, large and vague tubes win.
-WEIGHT_SCALE = 0.025
-DTW_BAND = 0.1
+from tubegraph.methods.paper.parameters import PAPER, Similarity
 
 
+@dataclass(frozen=True)
 class PaperMatcher(Matcher):
     """Weighs an edge by Θ + Γ + Π, times the η of both its tubes."""
 
-    key = "paper-3"
+    parameters: Similarity = PAPER.similarity
+
     terms = ("global_similarity", "fine_grain", "shape", "eta")
 
+    @property
+    def key(self) -> str:
+        return self.parameters.key
+
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
-        terms = similarities(a.proposals.descriptors, b.proposals.descriptors)
+        # The registry hands this class to commands that want only its key, and must not wait for Numba.
+        from tubegraph.methods.paper.similarities import similarities
+
+        terms = similarities(a.proposals.descriptors, b.proposals.descriptors, self.parameters)
         eta = np.outer(length_prior(a), length_prior(b))
-        return terms | {"eta": eta, "weight": WEIGHT_SCALE * eta * sum(terms.values())}
+        return terms | {"eta": eta, "weight": self.parameters.weight_scale * eta * sum(terms.values())}
 
 
 def length_prior(record: Record) -> Floats:
@@ -37,91 +36,3 @@ def length_prior(record: Record) -> Floats:
     lengths = np.array([len(tube) for tube in record.proposals.tubes], np.float32)
     prior: Floats = np.exp(-(record.info.frames - lengths) / lengths)
     return prior
-
-
-def similarities(a: Mapping[str, Floats], b: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Θ, Γ and Π, each in 0..1, between the described tubes of two videos."""
-
-    def both(name: str) -> tuple[Floats, Floats]:
-        return np.ascontiguousarray(a[name], np.float32), np.ascontiguousarray(b[name], np.float32)
-
-    has_tracks = np.outer(*(words.sum(axis=1) > 0 for words in both("words_traj")))
-    theta = [np.exp(-chi_squared(*both(f"words_{name}")) / GLOBAL_SCALE) for name in _DESCRIPTORS]
-    gamma = [np.exp(-matching_cost(*both(f"regions_{name}")) / FINE_SCALE) for name in _DESCRIPTORS]
-    return {
-        "global_similarity": np.mean(theta, axis=0) * has_tracks,
-        "fine_grain": np.mean(gamma, axis=0) * has_tracks,
-        "shape": np.exp(-warping_cost(*both("shape")) / SHAPE_SCALE),
-    }
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def chi_squared(a: Floats, b: Floats) -> Floats:
-    """Σ (g − h)² / (g + h) between each row of `a` and each of `b`."""
-    result = np.empty((len(a), len(b)), np.float32)
-    for m in range(len(a)):
-        for n in range(len(b)):
-            total = np.float32(0)
-            for i in range(a.shape[1]):
-                difference = a[m, i] - b[n, i]
-                total += difference * difference / (a[m, i] + b[n, i] + np.float32(1e-20))
-            result[m, n] = total
-    return result
-
-
-def matching_cost(a: Floats, b: Floats) -> Floats:
-    """The mean distance between centres matched one to one, for tubes of the shape (tubes, centres, values)."""
-    # With b's tubes innermost, one instruction serves eight pairs.
-    left, right = a.reshape(-1, a.shape[2]), b.transpose(1, 0, 2).reshape(-1, b.shape[2])
-    squares = (left**2).sum(axis=1)[:, None] + (right**2).sum(axis=1) - left @ (2 * right.T)
-    centres = a.shape[1]
-    costs: Floats = _assign(np.sqrt(np.maximum(squares, 0)).reshape(len(a), centres, centres, len(b))) / centres
-    return costs
-
-
-@njit(cache=True, fastmath=True)
-def _assign(distances: Floats) -> Floats:
-    """The Hungarian method's optimum, by dynamic programming over the sets of centres taken, which has no branch."""
-    tubes, centres, _, others = distances.shape
-    result = np.empty((tubes, others), np.float32)
-    best = np.zeros((1 << centres, others), np.float32)
-    sizes = np.zeros(1 << centres, np.int64)
-    for tube in range(tubes):
-        for taken in range(1, 1 << centres):
-            sizes[taken] = sizes[taken >> 1] + (taken & 1)
-            cheapest = best[taken]
-            cheapest[:] = np.float32(1e30)
-            for centre in range(centres):
-                if taken >> centre & 1:
-                    before, step = best[taken ^ (1 << centre)], distances[tube, sizes[taken] - 1, centre]
-                    for other in range(others):
-                        cheapest[other] = min(cheapest[other], before[other] + step[other])
-        for other in range(others):
-            result[tube, other] = best[-1, other]
-    return result
-
-
-def warping_cost(a: Floats, b: Floats) -> Floats:
-    """The cost of dynamic time warping between series of one length, over their summed lengths."""
-    length = a.shape[1]
-    costs: Floats = _warp(a, np.ascontiguousarray(b.T), round(DTW_BAND * length)) / (2 * length)
-    return costs
-
-
-@njit(cache=True, fastmath=True)
-def _warp(a: Floats, b: Floats, band: int) -> Floats:
-    length, others = b.shape
-    result = np.empty((len(a), others), np.float32)
-    # Cells outside the band are never written, and stay out of reach.
-    table = np.full((length + 1, length + 1, others), 1e30, np.float32)
-    table[0, 0] = 0
-    for tube in range(len(a)):
-        for i in range(length):
-            value = a[tube, i]
-            for j in range(max(i - band, 0), min(i + band + 1, length)):
-                cell, diagonal, up, left = table[i + 1, j + 1], table[i, j], table[i, j + 1], table[i + 1, j]
-                for other in range(others):
-                    cell[other] = abs(value - b[j, other]) + min(diagonal[other], up[other], left[other])
-        for other in range(others):
-            result[tube, other] = table[length, length, other]
-    return result

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tubegraph.core.keys import key_of
 from tubegraph.core.settings import Settings
+from tubegraph.methods.paper.parameters import PAPER, PaperParameters
 from tubegraph.solver.parameters import PLAIN, Balance
 
 if TYPE_CHECKING:
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
     from tubegraph.solver.guides import Guides
     from tubegraph.solver.model import ClassModel
 
-VERSION = 1
-ALPHA = 0.07  # the paper's weight of a proposal's own score
-
 
 @dataclass(frozen=True)
 class PaperMethod:
@@ -30,34 +28,38 @@ class PaperMethod:
 
     settings: Settings
     folder: Path
+    parameters: PaperParameters = PAPER
 
     trims = False
-    balance = Balance(own=ALPHA / 2)
     model_key = key_of(asdict(PLAIN))
 
     @property
     def key(self) -> str:
-        return f"paper-{VERSION}"
+        return self.parameters.proposals_key
+
+    @property
+    def balance(self) -> Balance:
+        return Balance(own=self.parameters.alpha / 2)
 
     @property
     def codebook_path(self) -> Path:
-        return self.folder / f"codebook-{VERSION}.npy"
+        return self.folder / f"{self.parameters.codebook_key}.npy"
 
     @property
     def matcher(self) -> Matcher:
         from tubegraph.methods.paper.matching import PaperMatcher
 
-        return PaperMatcher()
+        return PaperMatcher(self.parameters.similarity)
 
     def prepare(self) -> None:
         from tubegraph.methods.paper import codebook
 
-        codebook.ensure(self.codebook_path)
+        codebook.ensure(self.codebook_path, self.parameters)
 
     def propose(self, footage: Footage, given: Sequence[Tube] | None = None) -> Proposals:
         from tubegraph.methods.paper.proposing import conclude, survey
 
-        return conclude(footage, survey(footage, given), self.codebook_path, given)
+        return conclude(footage, survey(footage, given, self.parameters), self.codebook_path, given, self.parameters)
 
     def model(self, candidates: Candidates, guides: Guides, settings: Settings) -> ClassModel:
         from tubegraph.solver.plain import PlainModel

@@ -8,21 +8,20 @@ import numpy as np
 from numba import njit
 
 from tubegraph.core.arrays import Floats, Ints
+from tubegraph.methods.paper.parameters import PAPER, Smoothing
 
 TRUNCATION = 300
 # Costs are 16-bit integers. Six messages cannot make up for a cost this far above the least, so it can be capped.
 _HOPELESS = 8 * TRUNCATION
-_LEVELS = 3
-_ITERATIONS = 5
 # Opposite directions are neighbours in this list: frames, rows, columns.
 _DIRECTIONS = ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1))
 
 
-def smooth(observed: Floats, labels: Floats, data_weight: float) -> Floats:
+def smooth(observed: Floats, labels: Floats, parameters: Smoothing = PAPER.smoothing) -> Floats:
     """The label of each cell of `observed`, which has the shape (frames, rows, columns)."""
     # Cells are the innermost axis, so that the processor handles sixteen of them with each instruction.
-    costs = [(data_weight * (labels[:, None, None] - observed[:, None]) ** 2).astype(np.float32)]
-    for _ in range(_LEVELS - 1):
+    costs = [(parameters.data_weight * (labels[:, None, None] - observed[:, None]) ** 2).astype(np.float32)]
+    for _ in range(parameters.levels - 1):
         costs.append(_blocks(costs[-1]))
     pair_costs = np.minimum((labels[:, None] - labels) ** 2, TRUNCATION).astype(np.int16)
 
@@ -35,7 +34,7 @@ def smooth(observed: Floats, labels: Floats, data_weight: float) -> Floats:
         beliefs = np.minimum(level - level.min(axis=1, keepdims=True), _HOPELESS).round().astype(np.int16)
         beliefs += messages.sum(axis=0, dtype=np.int16)
         flat = (frames, len(labels), rows * columns)
-        _propagate(beliefs.reshape(flat), messages.reshape(-1, *flat), pair_costs, columns)
+        _propagate(beliefs.reshape(flat), messages.reshape(-1, *flat), pair_costs, columns, parameters.iterations)
     chosen: Floats = labels[beliefs.argmin(axis=1)]
     return chosen
 
@@ -51,12 +50,12 @@ def _blocks(costs: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _propagate(beliefs: Ints, messages: Ints, pair_costs: Ints, columns: int) -> None:
+def _propagate(beliefs: Ints, messages: Ints, pair_costs: Ints, columns: int, iterations: int) -> None:
     """Update `messages[d]`, which arrived travelling in direction d, and `beliefs`, the costs plus all messages."""
     frames, labels, cells = beliefs.shape
     own, sent = np.empty((labels, cells), np.int16), np.empty(cells, np.int16)
     least, arrives = np.empty(cells, np.int16), np.empty(cells, np.int16)
-    for _ in range(_ITERATIONS):
+    for _ in range(iterations):
         for direction, (later, down, right) in enumerate(_DIRECTIONS):
             shift = down * columns + right
             source, target, count = max(-shift, 0), max(shift, 0), cells - abs(shift)

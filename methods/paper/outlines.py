@@ -7,18 +7,11 @@ from scipy.ndimage import gaussian_filter1d
 from tubegraph.core import geometry
 from tubegraph.core.arrays import Flags, Floats, Ints
 from tubegraph.core.tube import Tube
+from tubegraph.methods.paper.parameters import PAPER, Clustering
 from tubegraph.methods.paper.tracks import Tracks
 
 # Points spread evenly over a side of length s have a standard deviation of s / √12.
 _SIDE_PER_DEVIATION = 12**0.5
-_PADDING = 4.0
-_SMOOTHING = 3.0
-_ALIKE = 4.0
-_COMPARED_FRAMES = 4
-_SHARE_TO_HOLD = 0.3
-# Each cluster is drawn twice: with all tracks equal, and weighted by a power of the foreground under them.
-# The weights pull the box inward, so that one is enlarged.
-_POWERS_AND_SCALES = ((0, 1.0), (3, 1.15))
 
 
 class Outlines:
@@ -27,7 +20,16 @@ class Outlines:
     A box comes from the mean and spread of the cluster's points, since one stray track ruins a bounding box.
     """
 
-    def __init__(self, tracks: Tracks, prominence: Floats, frames: range, width: int, height: int) -> None:
+    def __init__(
+        self,
+        tracks: Tracks,
+        prominence: Floats,
+        frames: range,
+        width: int,
+        height: int,
+        parameters: Clustering = PAPER.clustering,
+    ) -> None:
+        self._parameters = parameters
         self.tubes: list[Tube] = []
         self._tracks, self._frames, self._corner = tracks, np.array(frames), (width, height, width, height)
         self._prominence = prominence.astype(np.float64) + 1
@@ -36,21 +38,21 @@ class Outlines:
     def add(self, homes: Ints, parents: Ints) -> None:
         """Add the proposals of `apt.single_linkage`."""
         tracks, first = self._tracks, self._tracks.first - self._frames[0]
-        for power, scale in _POWERS_AND_SCALES:
+        for power, scale in self._parameters.powers_and_scales:
             weights = self._prominence**power
             sums = _moments(homes, parents, first, tracks.steps, tracks.points, weights, len(self._frames))
-            self._collect(_boxes(sums, scale), sums[..., 4] > 0)
+            self._collect(_boxes(sums, scale, self._parameters), sums[..., 4] > 0)
 
     def _collect(self, boxes: Floats, present: Flags) -> None:
         length = len(self._frames)
         firsts, lasts = present.argmax(axis=1), length - 1 - present[:, ::-1].argmax(axis=1)
         boxes = _held(boxes, present).clip(0, self._corner).astype(np.float32)
-        compared = np.linspace(firsts, lasts, _COMPARED_FRAMES, axis=1).astype(np.int64)
-        sketches = (boxes[np.arange(len(boxes))[:, None], compared] / _ALIKE).astype(np.int16)
+        compared = np.linspace(firsts, lasts, self._parameters.compared_frames, axis=1).astype(np.int64)
+        sketches = (boxes[np.arange(len(boxes))[:, None], compared] / self._parameters.alike).astype(np.int16)
         for own, sketch, first, last in zip(boxes, sketches, firsts.tolist(), lasts.tolist(), strict=True):
             spans = [(first, last + 1)]
             # Tracks need motion, but an actor is still there while standing still.
-            if last + 1 - first >= _SHARE_TO_HOLD * length:
+            if last + 1 - first >= self._parameters.share_to_hold * length:
                 spans.append((0, length))
             for start, stop in spans:
                 if (key := (start, stop, sketch.tobytes())) not in self._seen:
@@ -58,13 +60,15 @@ class Outlines:
                     self.tubes.append(Tube(self._frames[start:stop], own[start:stop].copy()))
 
 
-def _boxes(sums: Floats, scale: float) -> Floats:
+def _boxes(sums: Floats, scale: float, parameters: Clustering) -> Floats:
     """Boxes that are smooth in time, each frame counting by the weight of its points."""
     counts = sums[..., 4:]
     means = sums[..., :4] / np.maximum(counts, 1)
     deviations = np.sqrt(np.maximum(means[..., 2:] - means[..., :2] ** 2, 0))
-    boxes = geometry.around(means[..., :2], scale * _SIDE_PER_DEVIATION * deviations + _PADDING)
-    weighted = gaussian_filter1d(np.concatenate([boxes * counts, counts], axis=2), _SMOOTHING, axis=1, mode="constant")
+    boxes = geometry.around(means[..., :2], scale * _SIDE_PER_DEVIATION * deviations + parameters.padding)
+    weighted = gaussian_filter1d(
+        np.concatenate([boxes * counts, counts], axis=2), parameters.smoothing, axis=1, mode="constant"
+    )
     return np.asarray(weighted[..., :4] / np.maximum(weighted[..., 4:], 1e-9))
 
 

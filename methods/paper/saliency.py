@@ -7,27 +7,24 @@ import numpy as np
 from numba import njit
 
 from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.methods.paper.parameters import PAPER, Saliency
 
 _MAP = (32, 24)
-_SCALES = 3
-_REACH = 0.15 * sum(_MAP) / 2
-_SHARPENING = 1.5
-_BORDER = 4
-_BLUR = 0.64
 # Rows: luminance, red against green, blue against yellow.
 _COLOUR_AXES = np.array([[0.3, 0.59, 0.11], [1, -1, 0], [-0.5, -0.5, 1]], np.float32)
 
 
-def saliency(rgb: Pixels) -> Floats:
+def saliency(rgb: Pixels, parameters: Saliency = PAPER.saliency) -> Floats:
     """How much each place of a 32×24 map stands out. `rgb` is the picture at a quarter of the working size."""
     picture = rgb.astype(np.float32) / 255
     features: list[Floats] = []
-    for _ in range(_SCALES):
+    for _ in range(parameters.scales):
         features += [np.asarray(cv2.resize(each, _MAP, interpolation=cv2.INTER_AREA)) for each in _features(picture)]
         picture = np.asarray(cv2.pyrDown(picture), np.float32)
-    active = activations(np.reshape(features, (len(features), -1)), closeness(*_MAP, _REACH))
-    total = (active**_SHARPENING).sum(axis=0).reshape(_MAP[::-1]) * np.outer(_fade(_MAP[1]), _fade(_MAP[0]))
-    return np.asarray(cv2.GaussianBlur(total, (0, 0), _BLUR), np.float32)
+    active = activations(np.reshape(features, (len(features), -1)), closeness(*_MAP, parameters.reach * sum(_MAP) / 2))
+    fades = (_fade(length, parameters.border) for length in _MAP[::-1])
+    total = (active**parameters.sharpening).sum(axis=0).reshape(_MAP[::-1]) * np.outer(*fades)
+    return np.asarray(cv2.GaussianBlur(total, (0, 0), parameters.blur), np.float32)
 
 
 def _features(picture: Floats) -> list[Floats]:
@@ -46,9 +43,9 @@ def _gabor_pairs() -> list[list[Floats]]:
     return [[np.asarray(kernel - np.mean(np.asarray(kernel)), np.float32) for kernel in pair] for pair in pairs]
 
 
-def _fade(length: int) -> Floats:
+def _fade(length: int, border: int) -> Floats:
     from_edge = np.minimum(np.arange(length), np.arange(length)[::-1])
-    return np.asarray(np.minimum((from_edge + 1) / (_BORDER + 1), 1), np.float32)
+    return np.asarray(np.minimum((from_edge + 1) / (border + 1), 1), np.float32)
 
 
 @cache

@@ -8,16 +8,10 @@ import numpy as np
 from tubegraph.core.arrays import Floats
 from tubegraph.ingest.footage import Footage, Picture
 from tubegraph.methods.paper import foreground
+from tubegraph.methods.paper.parameters import PAPER, PaperParameters, Reading
 from tubegraph.methods.paper.saliency import saliency
 from tubegraph.methods.paper.tracks import Tracks
 from tubegraph.methods.paper.trajectories import Tracker
-
-# A longer shot is handled in pieces, which bounds the memory.
-LONGEST_SHOT = 600
-_WORKING_AREA = 320 * 240
-_MOST_ENLARGEMENT = 2
-_SHORTEST_SIDE = 48
-_SALIENCY_EVERY = 4
 
 
 @dataclass(frozen=True)
@@ -29,30 +23,32 @@ class Shot:
     foreground: Floats
 
 
-def working_size(footage: Footage) -> tuple[int, int]:
+def working_size(footage: Footage, parameters: Reading = PAPER.reading) -> tuple[int, int]:
     """About as many pixels as 320×240, in the picture's own proportions and in whole cells."""
-    area = min(_WORKING_AREA, _MOST_ENLARGEMENT**2 * footage.size[0] * footage.size[1])
-    sides = np.sqrt([area * footage.aspect, area / footage.aspect]).clip(_SHORTEST_SIDE, _WORKING_AREA / _SHORTEST_SIDE)
+    most, shortest = parameters.working_area, parameters.shortest_side
+    area = min(most, parameters.most_enlargement**2 * footage.size[0] * footage.size[1])
+    sides = np.sqrt([area * footage.aspect, area / footage.aspect]).clip(shortest, most / shortest)
     width, height = (sides / foreground.CELL).round().astype(int) * foreground.CELL
     return int(width), int(height)
 
 
-def shots(footage: Footage) -> Iterator[Shot]:
-    width, height = working_size(footage)
-    reader = _ShotReader(width, height, 0)
+def shots(footage: Footage, parameters: PaperParameters = PAPER) -> Iterator[Shot]:
+    width, height = working_size(footage, parameters.reading)
+    reader = _ShotReader(width, height, 0, parameters)
     for picture in footage:
-        if reader.frames and (picture.starts_shot or reader.frames == LONGEST_SHOT):
+        if reader.frames and (picture.starts_shot or reader.frames == parameters.reading.longest_shot):
             yield reader.finish()
-            reader = _ShotReader(width, height, picture.index)
+            reader = _ShotReader(width, height, picture.index, parameters)
         reader.see(picture)
     yield reader.finish()
 
 
 class _ShotReader:
-    def __init__(self, width: int, height: int, first_frame: int) -> None:
+    def __init__(self, width: int, height: int, first_frame: int, parameters: PaperParameters) -> None:
+        self._parameters = parameters
         self.frames = 0
         self._width, self._height, self._first_frame = width, height, first_frame
-        self._tracker = Tracker(width, height, first_frame)
+        self._tracker = Tracker(width, height, first_frame, parameters.tracking)
         self._salient: Floats = np.zeros((1, 1), np.float32)
         self._motion: list[Floats] = []
         self._observed: list[Floats] = []
@@ -61,8 +57,8 @@ class _ShotReader:
         if motion := self._tracker.see(picture.grey(self._width, self._height)):
             self._motion = foreground.motion_cues(motion)
             self._observe()
-        if self.frames % _SALIENCY_EVERY == 0:
-            self._salient = saliency(picture.rgb(self._width // 4, self._height // 4))
+        if self.frames % self._parameters.saliency.every == 0:
+            self._salient = saliency(picture.rgb(self._width // 4, self._height // 4), self._parameters.saliency)
         self.frames += 1
 
     def _observe(self) -> None:
@@ -71,4 +67,5 @@ class _ShotReader:
     def finish(self) -> Shot:
         self._observe()  # The last frame has no forward flow, and keeps that of the one before.
         frames = range(self._first_frame, self._first_frame + self.frames)
-        return Shot(frames, self._tracker.finish(), foreground.foreground_map(np.array(self._observed)))
+        smoothed = foreground.foreground_map(np.array(self._observed), self._parameters.smoothing)
+        return Shot(frames, self._tracker.finish(), smoothed)

@@ -6,25 +6,17 @@ import numpy as np
 from tubegraph.core.arrays import Flags, Floats, Ints, Pixels
 from tubegraph.methods.paper import histograms
 from tubegraph.methods.paper.flow import FLOW_STEP, FlowMeter, Motion
+from tubegraph.methods.paper.parameters import PAPER, Tracking
 from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS, Tracks
-
-_SPACING = 4
-_CORNER_QUALITY = 0.0003
-_FEWEST_STEPS = 5
-
-# What a track must do to be kept, in pixels.
-_MOST_SPREAD = 50.0
-_LONGEST_JUMP = 20.0
-_JUMP_SHARE = 0.7
-_LEAST_STEP = 0.4
 
 
 class Tracker:
     """Follows points through the grey pictures of one shot. Their sides are multiples of `histograms.CELL`."""
 
-    def __init__(self, width: int, height: int, first_frame: int = 0) -> None:
+    def __init__(self, width: int, height: int, first_frame: int = 0, parameters: Tracking = PAPER.tracking) -> None:
+        self._parameters = parameters
         self._size = np.array([width, height])
-        self._meter = FlowMeter(width, height)
+        self._meter = FlowMeter(width, height, parameters)
         # Most tracks turn out to be still, so histograms wait here until a track is known to be kept.
         grid = (height // histograms.CELL, width // histograms.CELL)
         self._history = np.zeros((STEPS, *grid, histograms.CHANNELS[-1]), np.float32)
@@ -41,9 +33,9 @@ class Tracker:
         if earlier is None:
             return None
         corners = np.asarray(cv2.cornerMinEigenVal(earlier, 3), np.float32)
-        textured = corners - _CORNER_QUALITY * max(corners.max(), 0)
+        textured = corners - self._parameters.corner_quality * max(corners.max(), 0)
         motion = self._meter.between(earlier, grey, textured)
-        self._history[self._frame % STEPS] = histograms.quarter_histograms(earlier, motion.stabilised)
+        self._history[self._frame % STEPS] = histograms.quarter_histograms(earlier, motion.stabilised, self._parameters)
         self._start(textured)
         self._advance(motion)
         return motion
@@ -56,11 +48,12 @@ class Tracker:
 
     def _start(self, textured: Floats) -> None:
         """Start a track in each textured cell that has none."""
-        free = textured[_SPACING // 2 :: _SPACING, _SPACING // 2 :: _SPACING] > 0
-        taken = (self._paths[np.arange(len(self._first)), self._frame - self._first, :2] / _SPACING).astype(np.int64)
+        spacing = self._parameters.spacing
+        free = textured[spacing // 2 :: spacing, spacing // 2 :: spacing] > 0
+        taken = (self._paths[np.arange(len(self._first)), self._frame - self._first, :2] / spacing).astype(np.int64)
         free[taken[:, 1], taken[:, 0]] = False
         fresh = np.zeros((free.sum(), STEPS + 1, 4), np.float32)
-        fresh[:, 0, :2] = (np.argwhere(free)[:, ::-1] + 0.5) * _SPACING
+        fresh[:, 0, :2] = (np.argwhere(free)[:, ::-1] + 0.5) * spacing
         self._paths = np.concatenate([self._paths, fresh])
         self._first = np.concatenate([self._first, np.full(len(fresh), self._frame)])
 
@@ -78,7 +71,7 @@ class Tracker:
         self._finish(~inside | (steps == STEPS), steps)
 
     def _finish(self, ending: Flags, steps: Ints) -> None:
-        chosen = np.flatnonzero(ending & (steps >= _FEWEST_STEPS))
+        chosen = np.flatnonzero(ending & (steps >= self._parameters.fewest_steps))
         first, steps, paths = self._first[chosen], steps[chosen], self._paths[chosen]
         self._first, self._paths = self._first[~ending], self._paths[~ending]
 
@@ -86,9 +79,9 @@ class Tracker:
         # A short track is stretched to the full number of steps, so that all descriptors compare.
         stretched = np.arange(STEPS) * steps[:, None] // STEPS
         moves = paths[rows, stretched, 2:]
-        moving = np.flatnonzero(np.hypot(moves[..., 0], moves[..., 1]).max(axis=1) > _LEAST_STEP)
+        moving = np.flatnonzero(np.hypot(moves[..., 0], moves[..., 1]).max(axis=1) > self._parameters.least_step)
         points = paths[moving[:, None], np.minimum(np.arange(STEPS + 1), steps[moving, None]), :2]
-        plausible = _plausible(points)
+        plausible = _plausible(points, self._parameters)
         kept = moving[plausible]
         slots = (first[kept, None] + stretched[kept]) % STEPS
         patches = histograms.along_paths(self._history, slots, paths[kept[:, None], stretched[kept], :2])
@@ -101,12 +94,12 @@ def _sample(flow: Floats, points: Floats) -> Floats:
     return np.asarray(cv2.remap(flow, places, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0])
 
 
-def _plausible(points: Floats) -> Flags:
+def _plausible(points: Floats, parameters: Tracking) -> Flags:
     """Which paths neither run wild nor consist of one jump."""
     spread = points.std(axis=1).max(axis=1)
     strides = np.linalg.norm(np.diff(points, axis=1), axis=2)
-    jump = strides.max(axis=1) > np.maximum(_LONGEST_JUMP, _JUMP_SHARE * strides.sum(axis=1))
-    plausible: Flags = (spread <= _MOST_SPREAD) & ~jump
+    jump = strides.max(axis=1) > np.maximum(parameters.longest_jump, parameters.jump_share * strides.sum(axis=1))
+    plausible: Flags = (spread <= parameters.most_spread) & ~jump
     return plausible
 
 

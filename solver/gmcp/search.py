@@ -7,22 +7,12 @@ import numpy as np
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.solver.gmcp import moves
 from tubegraph.solver.gmcp.gains import Packed, adopt, blank, pack, unpack
+from tubegraph.solver.gmcp.parameters import SEARCH, SearchParameters
 from tubegraph.solver.gmcp.problem import Problem
 from tubegraph.solver.gmcp.swaps import climb
 
-STARTS = 64
-# Small problems afford more finalists: this many over the pairs of nodes, and at most two for each group.
-EFFORT = 5_000_000
-FEWEST_FINALISTS = 3
-# Each sweep's temperature, as a share of the usual lead of a chosen node over the next in its group.
-COOLING = np.geomspace(0.5, 0.15, 100)
-BRIEF_COOLING = np.geomspace(0.5, 0.2, 10)
-REHEATS = 10
-TABU_STEPS = 300
-TABU_BANS = (10, 30)
 
-
-def best_clique(problem: Problem) -> Ints:
+def best_clique(problem: Problem, parameters: SearchParameters = SEARCH) -> Ints:
     """The best choice found: the same on every run, and never worse than `single_swaps`."""
     packed = pack(problem)
     best, best_field = blank(packed)
@@ -31,37 +21,39 @@ def best_clique(problem: Problem) -> Ints:
         return unpack(problem, packed, best)
 
     random = np.random.default_rng(0)
-    starts = _starts(packed, random)
+    starts = _starts(packed, random, parameters.starts)
+    cooling, brief_cooling = np.geomspace(*parameters.cooling), np.geomspace(*parameters.brief_cooling)
     for start in starts:
         moves.merge(packed, best, best_field, start)
-    noise = random.gumbel(size=2 * len(packed.unary) + len(COOLING))
+    noise = random.gumbel(size=2 * len(packed.unary) + len(cooling))
 
     def anneal(choice: Ints, field: Floats, temperatures: Floats) -> None:
         shifts = random.integers(len(noise) - len(field), size=len(temperatures))
         moves.anneal(packed, choice, field, temperatures, noise, shifts)
         moves.settle(packed, choice, field)
 
-    for turn in range(max(FEWEST_FINALISTS, min(EFFORT // len(packed.unary) ** 2, 2 * len(best)))):
+    afforded = min(parameters.effort // len(packed.unary) ** 2, 2 * len(best))
+    for turn in range(max(parameters.fewest_finalists, afforded)):
         choice, field = blank(packed)
         adopt(packed, choice, field, starts[turn % len(starts)])
         lead = _usual_lead(packed, choice, field)
-        anneal(choice, field, lead * COOLING)
-        moves.wander(packed, choice, field, random.integers(*TABU_BANS, size=TABU_STEPS))
+        anneal(choice, field, lead * cooling)
+        moves.wander(packed, choice, field, random.integers(*parameters.tabu_bans, size=parameters.tabu_steps))
         moves.merge(packed, best, best_field, choice)
         # A brief anneal strays in small patches only, of which the merge keeps the good ones.
-        for _ in range(REHEATS):
+        for _ in range(parameters.reheats):
             choice, field = best.copy(), best_field.copy()
-            anneal(choice, field, lead * BRIEF_COOLING)
+            anneal(choice, field, lead * brief_cooling)
             moves.merge(packed, best, best_field, choice)
     moves.settle(packed, best, best_field)
     return unpack(problem, packed, best)
 
 
-def _starts(packed: Packed, random: np.random.Generator) -> list[Ints]:
+def _starts(packed: Packed, random: np.random.Generator, count: int) -> list[Ints]:
     """Different local optima, each grown from one node; the best first."""
     values: dict[tuple[int, ...], float] = {}
     nodes = random.permutation(len(packed.unary))
-    for first in range(0, len(nodes), math.ceil(len(nodes) / STARTS)):
+    for first in range(0, len(nodes), math.ceil(len(nodes) / count)):
         # In full, the unary terms would drown the first few edges, and every seed would grow the same way.
         withheld = packed.unary * random.random()
         choice, field = blank(packed)

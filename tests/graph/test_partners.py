@@ -8,7 +8,8 @@ import numpy as np
 import synthetic
 
 from tubegraph.graphstore.edges import compare_pairs
-from tubegraph.graphstore.partners import Budget, choose_pairs, closest_look_alikes
+from tubegraph.graphstore.parameters import Budget, graph_key
+from tubegraph.graphstore.partners import choose_pairs, closest_look_alikes
 from tubegraph.graphstore.rows import Member
 
 
@@ -64,3 +65,8 @@ def test_a_bounded_pair_keeps_few_edges_and_the_one_between_the_actors():
     assert len(kept) <= 2 * 120 < len(whole)
     assert set(bounded.sources) == set(whole.sources) and set(bounded.targets) == set(whole.targets)
     assert tuple(synthetic.actor(video, 60) for video in records) in kept
+
+
+def test_the_budget_enters_the_key_and_the_default_keeps_that_of_stored_graphs():
+    matcher = synthetic.Matcher()
+    assert graph_key(matcher) == matcher.key != graph_key(matcher, Budget(score_floor=0.1))

@@ -1,5 +1,8 @@
 """The baselines and the classifier experiment, on cases small enough to work out."""
 
+import sys
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -7,8 +10,11 @@ from scipy.spatial.distance import cdist
 
 from tubegraph.core.records import Proposals
 from tubegraph.core.tube import Tube
-from tubegraph.evaluation import baselines, classifier
-from tubegraph.evaluation.baselines_cosegmentation import Clip, cosegment
+
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+import paper_baselines as baselines
+import paper_classifier as classifier
+from paper_cosegmentation import Clip, cosegment
 
 
 def on_a_line(*places):

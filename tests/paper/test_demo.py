@@ -5,7 +5,7 @@ import pytest
 from tubegraph import Project
 from tubegraph.core.errors import UsageError
 from tubegraph.demo import run_demo
-from tubegraph.methods.paper.matching import WEIGHT_SCALE
+from tubegraph.methods.paper.parameters import PAPER
 
 
 def test_the_demo_finds_every_actor_and_stores_each_term(tmp_path):
@@ -17,7 +17,7 @@ def test_the_demo_finds_every_actor_and_stores_each_term(tmp_path):
         "MATCH ()-[e:SIMILAR]->() "
         "RETURN e.weight AS weight, e.eta * (e.global_similarity + e.fine_grain + e.shape) AS terms LIMIT 1"
     )
-    assert edge["weight"] == pytest.approx(WEIGHT_SCALE * edge["terms"], rel=1e-4)
+    assert edge["weight"] == pytest.approx(PAPER.similarity.weight_scale * edge["terms"], rel=1e-4)
 
 
 def test_the_demo_leaves_a_users_project_alone(tmp_path):

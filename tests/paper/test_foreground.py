@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tubegraph.core.tube import Tube
 from tubegraph.methods.paper import foreground, mrf, saliency
+from tubegraph.methods.paper.parameters import Smoothing
 
 
 def test_activation_is_where_the_random_walk_settles():
@@ -37,7 +38,7 @@ def test_belief_propagation_is_exact_on_a_chain(shape, seed):
     labels = np.array([0, 7, 15, 31, 50], np.float32)
     observed = np.random.default_rng(seed).integers(0, 51, shape).astype(np.float32)
     least = min(energy(np.reshape(each, shape), observed, 1) for each in product(labels, repeat=5))
-    assert energy(mrf.smooth(observed, labels, 1), observed, 1) == least
+    assert energy(mrf.smooth(observed, labels, Smoothing(data_weight=1)), observed, 1) == least
 
 
 def test_a_volume_comes_close_to_the_optimum_of_the_quadratic_energy():
@@ -46,7 +47,7 @@ def test_a_volume_comes_close_to_the_optimum_of_the_quadratic_energy():
     observed = np.random.default_rng(0).uniform(15, 35, shape)
     steps = np.hstack([np.diff(np.eye(210).reshape(210, *shape), axis=axis).reshape(210, -1) for axis in (1, 2, 3)])
     best = np.linalg.solve(2 * np.eye(210) + steps @ steps.T, 2 * observed.ravel()).reshape(shape)
-    found = mrf.smooth(observed, np.arange(51.0), 2)
+    found = mrf.smooth(observed, np.arange(51.0), Smoothing(data_weight=2))
     assert np.abs(found - best).max() < 1.5
     assert energy(found, observed, 2) < 1.01 * energy(best.round(), observed, 2)
 

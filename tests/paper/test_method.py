@@ -1,5 +1,7 @@
 """The method on whole videos."""
 
+from dataclasses import asdict, is_dataclass, replace
+
 import numpy as np
 import pytest
 from clips import figure_boxes, moving_figure, write_clip
@@ -8,8 +10,9 @@ from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.video import Video
-from tubegraph.methods.paper import proposing, shots
+from tubegraph.methods.paper import proposing
 from tubegraph.methods.paper.method import PaperMethod
+from tubegraph.methods.paper.parameters import PAPER, PaperParameters, Reading, Selection
 
 TRUE = Tube(np.arange(20), figure_boxes(20))
 
@@ -28,7 +31,7 @@ def propose(paper, tmp_path):
 
 def test_the_figure_is_found_and_found_again(propose):
     first, second = propose(moving_figure()), propose(moving_figure())
-    assert len(first.tubes) == proposing.KEPT and first.tubes[0].overlap(TRUE) > 0.4
+    assert len(first.tubes) == PAPER.selection.kept and first.tubes[0].overlap(TRUE) > 0.4
     assert first.scores[0] == 1 and (np.diff(first.scores) <= 0).all()
     assert first.tubes == second.tubes
     assert all(np.array_equal(values, second.descriptors[name]) for name, values in first.descriptors.items())
@@ -60,11 +63,9 @@ def test_no_tube_crosses_a_cut(propose):
     assert {(tube.first >= 16, tube.last >= 16) for tube in tubes} == {(False, False), (True, True)}
 
 
-def test_a_long_shot_is_taken_in_pieces_with_bounded_state(monkeypatch, tmp_path):
-    monkeypatch.setattr(shots, "LONGEST_SHOT", 10)
-    monkeypatch.setattr(proposing, "_MOST_TRACKS", 300)
-    monkeypatch.setattr(proposing, "_MOST_CARRIED", 100)
-    found = proposing.survey(Footage(Video(write_clip(tmp_path / "a.mp4", moving_figure(30)))))
+def test_a_long_shot_is_taken_in_pieces_with_bounded_state(tmp_path):
+    small = PaperParameters(Reading(longest_shot=10, most_tracks=300), selection=Selection(most_carried=100))
+    found = proposing.survey(Footage(Video(write_clip(tmp_path / "a.mp4", moving_figure(30)))), None, small)
     assert {(tube.first // 10, tube.last // 10) for tube in found.tubes} == {(0, 0), (1, 1), (2, 2)}
     assert sum(tube.first < 20 for tube in found.tubes) == 10
     assert len(found.tracks) <= 300 and set(found.tracks.first // 10) == {0, 1, 2}
@@ -86,3 +87,15 @@ def test_every_project_learns_the_same_codebook_and_keeps_its_own(paper, tmp_pat
     np.save(other.codebook_path, np.zeros(1))
     other.prepare()
     assert np.load(other.codebook_path).shape == (1,)
+
+
+def test_each_parameter_enters_a_key_and_the_defaults_keep_those_of_stored_projects(tmp_path):
+    def keys(parameters):
+        method = PaperMethod(Settings(), tmp_path, parameters)
+        return method.key, method.matcher.key, method.codebook_path.name
+
+    assert keys(PAPER) == ("paper-1", "paper-3", "codebook-1.npy")
+    for stage, own in vars(PAPER).items():
+        for name, value in asdict(own).items() if is_dataclass(own) else ():
+            changed = keys(replace(PAPER, **{stage: replace(own, **{name: value * 2})}))
+            assert (changed[0] == "paper-1", changed[1] == "paper-3") == (stage == "similarity", stage != "similarity")

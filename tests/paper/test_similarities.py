@@ -12,8 +12,10 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from tubegraph.core.records import Proposals, Record, VideoInfo
 from tubegraph.core.tube import Tube
-from tubegraph.methods.paper import matching as paper_matcher
+from tubegraph.methods.paper import similarities
 from tubegraph.methods.paper.describing import describe, members
+from tubegraph.methods.paper.matching import PaperMatcher
+from tubegraph.methods.paper.parameters import PAPER
 from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS, WIDTH, Tracks
 
 seeds, counts = st.integers(0, 1000), st.integers(1, 19)
@@ -33,7 +35,7 @@ def still_tube(box, frames=20):
 def test_chi_squared(seed, count):
     random = np.random.default_rng(seed)
     a, b = (np.maximum(random.normal(size=(rows, 37)), 0).astype(np.float32) for rows in (3, count))
-    assert paper_matcher.chi_squared(a, b) == pytest.approx(-additive_chi2_kernel(a, b), rel=1e-4)
+    assert similarities.chi_squared(a, b) == pytest.approx(-additive_chi2_kernel(a, b), rel=1e-4)
 
 
 @given(seeds, counts)
@@ -41,7 +43,7 @@ def test_matching_cost_is_the_hungarian_optimum(seed, count):
     random = np.random.default_rng(seed)
     a, b = (random.random((rows, 6, 5), np.float32) for rows in (3, count))
     expected = [[cdist(x, y)[linear_sum_assignment(cdist(x, y))].mean() for y in b] for x in a]
-    assert paper_matcher.matching_cost(a, b) == pytest.approx(np.array(expected), rel=1e-4)
+    assert similarities.matching_cost(a, b) == pytest.approx(np.array(expected), rel=1e-4)
 
 
 @given(seeds, counts)
@@ -49,7 +51,7 @@ def test_warping_cost(seed, count):
     random = np.random.default_rng(seed)
     a, b = (random.random((rows, 32), np.float32) for rows in (3, count))
     expected = [[dtw.distance(x, y, window=4, inner_dist="euclidean") / 64 for y in b] for x in a]
-    assert paper_matcher.warping_cost(a, b) == pytest.approx(np.array(expected), rel=1e-4)
+    assert similarities.warping_cost(a, b) == pytest.approx(np.array(expected), rel=1e-4)
 
 
 def test_a_track_belongs_to_a_tube_only_with_all_its_points():
@@ -92,13 +94,13 @@ def record(seed, tubes):
 
 def test_an_edge_is_the_three_similarities_times_the_length_priors():
     tubes = [still_tube((0, 0, 40, 80), 40), still_tube((40, 0, 80, 40), 20), still_tube((100, 0, 140, 80), 40)]
-    matcher, a, b = paper_matcher.PaperMatcher(), record(0, tubes), record(1, tubes[:2])
+    matcher, a, b = PaperMatcher(), record(0, tubes), record(1, tubes[:2])
     own = matcher.compare(a, a)
     assert set(own) == {"weight", *matcher.terms}
     assert np.diag(own["eta"]) == pytest.approx([1, np.exp(-2), 1])
     for term in ("global_similarity", "fine_grain"):
         assert np.diag(own[term]) == pytest.approx([1, 1, 0], abs=0.01)  # The third tube holds no track.
-    assert own["shape"][0] == pytest.approx([1, np.exp(-0.25 / paper_matcher.SHAPE_SCALE), 1])
-    assert np.diag(own["weight"]) / paper_matcher.WEIGHT_SCALE == pytest.approx([3, 3 * np.exp(-2), 1], abs=0.01)
+    assert own["shape"][0] == pytest.approx([1, np.exp(-0.25 / PAPER.similarity.shape_scale), 1])
+    assert np.diag(own["weight"]) / PAPER.similarity.weight_scale == pytest.approx([3, 3 * np.exp(-2), 1], abs=0.01)
     assert matcher.compare(a, b)["weight"] == pytest.approx(matcher.compare(b, a)["weight"].T, rel=1e-4)
     assert matcher.compare(a, record(2, []))["weight"].shape == (3, 0)
