@@ -8,8 +8,8 @@ import numpy as np
 from tubegraph.core.graph import Layout, Pick
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Instance, Verdict
+from tubegraph.graphstore.base import GraphStore
 from tubegraph.graphstore.rows import PLACES, Row, Statement, layout_properties, video_properties
-from tubegraph.graphstore.store import GraphStore
 
 _UNMARKED = {"selected": False, "pinned": False} | dict.fromkeys(
     ("instance", "confidence", "runner_up", "tube_first", "tube_last")

@@ -22,6 +22,7 @@ import pyarrow as pa
 
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.graphstore.base import GraphStore
 from tubegraph.graphstore.cypher import with_types_quoted
 from tubegraph.graphstore.embedded_file import connect, disconnect, first_line, lacks_memory, missing_schema
 from tubegraph.graphstore.limits import Limit
@@ -37,7 +38,6 @@ from tubegraph.graphstore.rows import (
     proposal_properties,
     shows_properties,
 )
-from tubegraph.graphstore.store import GraphStore
 
 FILE = "graph.lbug"
 UNSAVED_ROWS = 3_000_000

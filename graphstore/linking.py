@@ -8,12 +8,12 @@ from typing import Any
 
 from tubegraph.core.batches import batches
 from tubegraph.core.records import Record
+from tubegraph.graphstore.base import GraphStore
 from tubegraph.graphstore.edges import compare_pairs, group_of, member_of
 from tubegraph.graphstore.matching import Matcher
 from tubegraph.graphstore.parameters import BUDGET, Budget, graph_key
 from tubegraph.graphstore.partners import choose_pairs, closest_look_alikes
 from tubegraph.graphstore.rows import Comparison, Group, Member, Row, video_properties
-from tubegraph.graphstore.store import GraphStore
 
 PAIRS_PER_TASK = 64
 

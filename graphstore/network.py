@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import networkx as nx
 
 from tubegraph.core.names import known_classes
-from tubegraph.graphstore.store import GraphStore
+from tubegraph.graphstore.base import GraphStore
 
 
 def to_networkx(store: GraphStore, labels: Iterable[str] | None = None) -> "nx.Graph[str]":

@@ -16,6 +16,7 @@ from neo4j.graph import Node, Path, Relationship
 from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.graphstore.address import checked_address
+from tubegraph.graphstore.base import GraphStore, aliased
 from tubegraph.graphstore.cypher import OWNER, confined
 from tubegraph.graphstore.limits import Limit
 from tubegraph.graphstore.rows import (
@@ -30,7 +31,6 @@ from tubegraph.graphstore.rows import (
     proposal_properties,
     shows_properties,
 )
-from tubegraph.graphstore.store import GraphStore, aliased
 
 CONNECT_SECONDS, RETRY_SECONDS = 5, 5
 
