@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 from tubegraph.core.batches import batches
 from tubegraph.core.errors import TubegraphError
-from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.store import GraphStore, open_store
 from tubegraph.methods.registry import method_for
 from tubegraph.pipeline.run import Run
@@ -62,6 +61,8 @@ def link(run: Run, afresh: bool = False) -> None:
     due = [label for label in labels if states.get(label, ClassState()).graph_key != keys[label] or label in lost]
     if not due:
         return
+    from tubegraph.graphstore.linking import update_classes  # with Numba, which `status` and `query` do without
+
     run.catalog.set_states(dict.fromkeys(due, ClassState()))
     matcher = method_for(run.settings, run.folder).matcher
     before, total = 0, sum(len(members.get(label, ())) for label in due)

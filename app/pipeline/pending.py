@@ -1,7 +1,8 @@
 """What is left to do in a project. `status` shows it and `solve` does it. This opens no graph and no HDF5 file."""
 
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tubegraph.core.errors import UsageError
@@ -22,20 +23,20 @@ class Survey:
     Attributes:
         classes: The videos of each.
         wanted: The solution key that each class should have.
-        unsettled: The videos that lack the record that they should have, and that may get it.
         pins: Those in force.
         has_graph: False if the embedded graph's file is gone.
         has_annotations: Whether annotations.json is there.
+        unsettled: The videos that lack the record that they should have, and that may get it.
     """
 
     entries: Mapping[str, Entry]
     classes: Mapping[str, list[Entry]]
     states: Mapping[str, ClassState]
     wanted: Mapping[str, str]
-    unsettled: Collection[str]
     pins: Mapping[str, Pin]
     has_graph: bool
     has_annotations: bool
+    unsettled: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -61,19 +62,14 @@ def pending(found: Survey) -> Pending:
 
 
 def survey(catalog: Catalog, keys: Keys, settings: Settings, matching: bool = True) -> Survey:
+    """It takes the videos for settled, as they are after a run's ingest."""
     entries, pins, solver = catalog.entries(), read_pins(catalog.folder), solver_key(settings)
     classes = {label: [entries[video] for video in videos] for label, videos in catalog.classes().items()}
-    try:
-        unsettled = {video for video, entry in entries.items() if not keys.is_settled(entry)}
-    except UsageError:
-        # A plugin cannot be found from here, so nothing vouches for the records.
-        unsettled = set(entries)
     return Survey(
         entries,
         classes,
         catalog.states(),
         {label: keys.solution(label, own, pins, solver, matching) for label, own in classes.items()},
-        unsettled,
         pins,
         bool(settings.graph) or (catalog.folder / GRAPH).exists(),
         (catalog.folder / ANNOTATIONS).exists(),
@@ -83,7 +79,7 @@ def survey(catalog: Catalog, keys: Keys, settings: Settings, matching: bool = Tr
 def status(catalog: Catalog, manifest: Manifest) -> Status:
     keys = Keys(catalog.folder, manifest.settled_in(catalog.folder).id, manifest.settings)
     found = survey(catalog, keys, manifest.settings)
-    due = pending(found).publish
+    due = pending(replace(found, unsettled=_unsettled(found.entries, keys, manifest.settings))).publish
     classes = {}
     for label in sorted({*found.classes, *due}):
         own = found.classes.get(label, [])
@@ -97,3 +93,14 @@ def status(catalog: Catalog, manifest: Manifest) -> Status:
     reasons = {video: entry.waiting for video, entry in found.entries.items() if entry.waiting}
     usable = len(found.entries) - len(problems)
     return Status(manifest.settings, usable, classes, refused | problems, catalog.note(UNFINISHED), reasons)
+
+
+def _unsettled(entries: Mapping[str, Entry], keys: Keys, settings: Settings) -> Collection[str]:
+    if any(re.fullmatch(r"\w+\.[\w.]+:\w+", name or "") for name in (settings.proposals, settings.descriptor)):
+        # To find a plugin inside a package is to run the package, and a look at a project runs none of its code.
+        return ()
+    try:
+        return {video for video, entry in entries.items() if not keys.is_settled(entry)}
+    except UsageError:
+        # A plugin cannot be found from here. `solve` would say so.
+        return entries.keys()

@@ -21,8 +21,7 @@ def solve(run: Run, named: Sequence[str] = (), matching: bool = True) -> None:
     """Solve the named classes, or else those out of date, and rewrite annotations.json."""
     catalog, report = run.catalog, run.report
     found = survey(catalog, run.keys, run.settings, matching)
-    # This run has had its try at the videos, and one that it failed on does not make a class due for ever.
-    stale = pending(replace(found, unsettled=())).solve if matching else found.classes
+    stale = pending(found).solve if matching else found.classes
     members = catalog.members()
     due = sorted({*(named or stale), *lapsed(catalog)}, key=lambda label: (-len(found.classes[label]), label))
 

@@ -78,7 +78,7 @@ class Entry(NamedTuple):
         return f"{self.fingerprint}-{self.record_key}"
 
     def video_info(self) -> VideoInfo:
-        from tubegraph.core.annotations import info_from_json  # with NumPy, which `status` does without
+        from tubegraph.core.annotations import info_from_json  # with NumPy, which `--help` does without
 
         return info_from_json(json.loads(self.info))
 
@@ -271,3 +271,6 @@ def _take_over(catalog: Catalog, old: sqlite3.Connection) -> None:
         catalog.put("verdicts", ((*facts, sealed(found), sealed(lost)) for *facts, found, lost in verdicts))
         catalog.put("classes", old.execute("SELECT label, linked, '', '', '' FROM classes"))
         catalog.put("notes", old.execute("SELECT * FROM notes"))
+    if built := catalog.note(BUILT):
+        # That graph lacks properties of today's, so it is made anew.
+        catalog.set_note(BUILT, built | {"matcher": ""})

@@ -10,6 +10,8 @@ from concurrent.futures import CancelledError, Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.storage.manifest import is_project
 from tubegraph.workers.local import Workers
@@ -84,7 +86,6 @@ class _Task:
 
     def __call__(self) -> Any:
         import cv2
-        from threadpoolctl import threadpool_limits
 
         if not is_project(self.folder):
             raise TubegraphError(f"A cluster worker cannot see {self.folder}; the project must be on shared storage")

@@ -12,6 +12,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
+from threadpoolctl import threadpool_limits
+
 from tubegraph.core.errors import TubegraphError
 
 T = TypeVar("T")
@@ -110,7 +113,7 @@ class LocalWorkers(Workers):
         return self._count
 
     def submit(self, function: Callable[[T], R], item: T) -> Future[R]:
-        # Unlike multiprocessing, loky does not run the user's script again in each worker.
+        # Unlike multiprocessing, loky does not run the user's script again in each worker, and it sends closures.
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
         # loky replaces a worker whose memory has grown, which is welcome and needs no warning.
@@ -139,8 +142,6 @@ class LocalWorkers(Workers):
 
     def map(self, function: Callable[[T], R], items: Iterable[T], long: bool = False) -> Iterator[R]:
         """Works in this process until the job proves long enough to be worth the workers."""
-        from threadpoolctl import threadpool_limits
-
         waiting = iter(items)
         for item in waiting:
             if (long or self._inline_seconds > INLINE_SECONDS) and self.capacity() > 1:
@@ -157,7 +158,6 @@ class LocalWorkers(Workers):
 def default_count() -> int:
     """A worker for each core that this process may use, as far as memory allows."""
     import joblib
-    import psutil
 
     memory = min([psutil.virtual_memory().available, *(limit - WORKER_BYTES // 2 for limit in _memory_limits())])
     return int(max(1, min(joblib.cpu_count(), memory // WORKER_BYTES)))
@@ -177,7 +177,6 @@ def _memory_limits() -> Iterator[int]:
 
 def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
-    import psutil
 
     def follow() -> None:
         while psutil.Process().ppid() == parent and psutil.pid_exists(parent):

@@ -180,3 +180,12 @@ def test_status_knows_of_lost_files_what_solve_does(small):
         assert small.status().out_of_date == classes
         small.solve()
         assert path.exists() and small.status().out_of_date == []
+
+
+def test_status_runs_no_code_that_a_project_names(small, tmp_path, monkeypatch):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/__init__.py").write_text("raise SystemExit('it ran')")
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in ("theirs:describe", "theirs.inner:describe", "absent:describe"):
+        small.configure(descriptor=name)
+        assert small.status().out_of_date == ["Run", "Walk"]
