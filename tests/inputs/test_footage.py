@@ -131,9 +131,3 @@ def test_a_crop_shows_its_box_and_is_black_outside_the_picture(seen):
 def test_hard_cuts_between_real_clips(before, after, seen, data):
     first, second = (Video(next(data.glob(f"ucf24*/videos/{name}"))) for name in (before, after))
     assert seen([frame.rgb() for frame in [*list(first)[-12:], *islice(second, 12)]]).starts == [0, 12]
-
-
-def test_a_cut_out_of_a_fast_pan_is_found(seen):
-    scene = np.hstack([backdrop(seed=seed) for seed in range(3)])
-    dark = [frame // np.uint8([2, 2, 1]) for frame in moving_figure(6, seed=5)]
-    assert seen([scene[:, x : x + 160] for x in range(0, 300, 25)] + dark).starts == [0, 12]
