@@ -31,31 +31,35 @@ def explain(
             print()
         print(printable(f"{found.video}: class {part.label}, {counted(found.proposals, 'proposal')}"))
         for line in _remarks(found, part):
-            print(line)
+            print(printable(line))
         for number, tube in enumerate(part.tubes, 1):
             _print_tube(f"Tube {number}", tube, part.in_graph)
             _print_matches(tube)
         if part.runner_up:
             _print_tube("Runner-up", part.runner_up, part.in_graph)
-        elif part.tubes and not found.pinned:
+        elif part.tubes and not part.pinned:
             print("\nNo runner-up: no different tube is left.")
 
 
 def _remarks(found: Explanation, part: ClassExplanation) -> Iterator[str]:
-    if found.pinned:
+    if part.pinned:
         yield "Pinned: you have corrected this video; `tubegraph unpin` takes that back."
     if not part.solved:
         yield "Not solved yet: run `tubegraph solve`."
         return
     if part.out_of_date:
         yield "Out of date: what follows is from the last solve; run `tubegraph solve`."
-    if part.flagged and found.pinned and not part.out_of_date:
+    if part.flagged and part.pinned and not part.out_of_date:
         yield "Flagged: a part of your correction fits no proposal, and gave no tube; give it boxes."
     elif part.flagged:
         yield "Flagged: nothing in this video fits its class, so its label may be wrong."
+    if part.flagged and part.suggested:
+        yield f"Suggested: it fits the class {part.suggested} better."
+    if part.decision:
+        yield f"Timing of the class: {part.decision}"
     if part.tubes:
         return
-    if found.pinned and not part.out_of_date:
+    if part.pinned and not part.out_of_date:
         yield "No tube: your correction gives none in this class."
     elif found.proposals:
         yield "No tube: no proposal was chosen."

@@ -7,6 +7,7 @@ from statistics import fmean
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.graphstore.store import GraphStore
 from tubegraph.outputs.source import Project
+from tubegraph.reports import ClassStatus
 
 _EDGES = """MATCH (p:Proposal {label: $label, video: $video, place: $place})-[s:SIMILAR]-(q:Proposal)
 WHERE q.selected RETURN q.video AS video, q.place AS place, s AS terms"""
@@ -53,6 +54,9 @@ class ClassExplanation:
         in_graph: Whether the graph holds the class. If not, no tube has matches.
         tubes: The most confident first.
         runner_up: The best different tube that lost.
+        pinned: Whether the user has corrected it in this class.
+        decision: How the class's tubes were cut in time, and why.
+        suggested: For a flagged video, the class that it fits better.
     """
 
     label: str
@@ -62,6 +66,9 @@ class ClassExplanation:
     flagged: bool
     tubes: tuple[TubeExplanation, ...]
     runner_up: TubeExplanation | None
+    pinned: bool
+    decision: str
+    suggested: str | None
 
 
 @dataclass(frozen=True)
@@ -82,17 +89,18 @@ class Explanation:
 def explain(project: Project, name: str) -> Explanation:
     video = project.resolve(name)
     proposals = len(project.record(video).proposals.tubes)
-    out_of_date = project.status().out_of_date
+    statuses, pin = project.status().classes, project.pins().get(video)
     classes = []
     with project.open_graph() as store:
         for label, videos in project.classes().items():
             if video in videos:
-                classes.append(_in_class(store, label, video, project.verdicts(label), label in out_of_date))
-    return Explanation(video, video in project.pins(), proposals, tuple(classes))
+                pinned = pin is not None and pin.speaks_for(label)
+                classes.append(_in_class(store, label, video, project.verdicts(label), statuses[label], pinned))
+    return Explanation(video, pin is not None, proposals, tuple(classes))
 
 
 def _in_class(
-    store: GraphStore, label: str, video: str, verdicts: Mapping[str, Verdict], out_of_date: bool
+    store: GraphStore, label: str, video: str, verdicts: Mapping[str, Verdict], status: ClassStatus, pinned: bool
 ) -> ClassExplanation:
     in_graph = store.is_current(label)
     # Where tubes share a proposal, the most confident stands for it, as in the graph.
@@ -112,4 +120,15 @@ def _in_class(
     verdict = verdicts.get(video, Verdict(()))
     tubes = tuple(map(explained, verdict.instances))
     runner_up = explained(verdict.runners_up[0]) if verdict.runners_up else None
-    return ClassExplanation(label, video in verdicts, out_of_date, in_graph, verdict.flagged, tubes, runner_up)
+    return ClassExplanation(
+        label=label,
+        solved=video in verdicts,
+        out_of_date=status.out_of_date,
+        in_graph=in_graph,
+        flagged=verdict.flagged,
+        tubes=tubes,
+        runner_up=runner_up,
+        pinned=pinned,
+        decision=status.decision,
+        suggested=verdict.suggested,
+    )

@@ -129,10 +129,19 @@ def test_a_pinned_span_with_no_actor_to_follow_does_not_blame_the_label(project)
 
 
 def test_a_flagged_video(solved, monkeypatch):
-    verdicts = {video: replace(it, flagged=video == FIRST) for video, it in solved.verdicts("[b]Walk").items()}
+    verdicts = dict(solved.verdicts("[b]Walk"))
+    verdicts[FIRST] = replace(verdicts[FIRST], flagged=True, suggested="Alone")
     monkeypatch.setattr(Project, "verdicts", lambda *_: verdicts)
     assert "Flagged:" in printed(solved, FIRST)
+    assert "Suggested: it fits the class Alone better." in printed(solved, FIRST)
     assert "Flagged:" not in printed(solved, WALKS[1])
+
+
+def test_the_decision_of_the_class_is_printed(solved, monkeypatch):
+    status = solved.status()
+    status.classes["Alone"] = replace(status.classes["Alone"], decision="Kept whole.")
+    monkeypatch.setattr(Project, "status", lambda _: status)
+    assert "\nTiming of the class: Kept whole.\n" in printed(solved, ALONE)
 
 
 def test_a_video_that_joined_a_second_class_is_unsolved_there(project, solved):
