@@ -95,6 +95,8 @@ class _State:
     def caveats(self) -> Iterator[str]:
         if stale := self.status.out_of_date:
             yield f"These classes are out of date, until `tubegraph solve`: {', '.join(stale)}."
+        if kept := sum(annotation.out_of_date for annotation in self.annotations.values()):
+            yield f"Videos with their last tubes, as they cannot be computed again (see `tubegraph status`): {kept}."
         if self.status.skipped:
             yield f"Files that could not be added (see `tubegraph status`): {len(self.status.skipped)}."
 

@@ -66,7 +66,12 @@ def evaluate(
             raise TubegraphError("Every video is pinned, so none is left to score.")
 
     def proposals(video: str) -> list[Tube]:
-        record = load(video)
+        try:
+            record = load(video)
+        except TubegraphError:
+            if annotations[video].out_of_date:
+                return []  # It keeps its last tubes without a record.
+            raise
         margin = settings.of_class(annotations[video].labels[0]).margin
         return [tube.grown(margin, record.info.width, record.info.height) for tube in record.proposals.tubes]
 

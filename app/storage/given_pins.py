@@ -62,7 +62,7 @@ def checked_pin(
         now = usable(video, videos)
         info = now.video_info()
         pin = Pin.from_json(entry, single_frame=info.frames == 1)
-        if pin.fingerprint not in (None, now.fingerprint):
+        if now.fingerprint and pin.fingerprint not in (None, now.fingerprint):
             raise UsageError('it was pinned on other footage; if that shows the same, delete its "fingerprint"')
         if pin.tubes and pin.size and pin.size != (info.width, info.height):
             width, height = pin.size

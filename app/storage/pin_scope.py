@@ -12,7 +12,8 @@ def other_footage(pin: Pin, now: Entry, strict: bool = True) -> str | None:
     info = now.video_info()
     if pin.size not in (None, (info.width, info.height)):
         return f"the picture's size has changed to {info.width}×{info.height}"
-    if pin.fingerprint not in (None, now.fingerprint):
+    # A catalog that was restored may not know the footage yet.
+    if now.fingerprint and pin.fingerprint not in (None, now.fingerprint):
         return "it was made on other footage"
     changed = pin.frames not in (None, info.frames)
     if changed and pin.fingerprint is None:

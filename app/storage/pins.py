@@ -109,7 +109,10 @@ def move_pins(folder: Path, moves: Mapping[str, str]) -> None:
         for old, entry in {old: stored.pop(old) for old in moving if old in stored}.items():
             _set_aside(stored, moves[old])
             stored[moves[old]] = entry
-            if (labels := pins[old].labels) and len(labels) == 1 and labels[0] in renamed:
+            if (labels := pins[old].labels) and not pins[old].tubes:
+                # Under both names, since a label list may go on giving the old one.
+                entry["labels"] = sorted({*labels, *(renamed.get(label, label) for label in labels)})
+            elif labels and len(labels) == 1 and labels[0] in renamed:
                 entry |= relabelled(pins[old], renamed[labels[0]]).to_json()
 
 
@@ -141,7 +144,7 @@ def _store(stored: dict[str, Any], now: Entry, classes: set[str], pin: Pin | Non
         return
     info = now.video_info()
     tubes = tuple(tube for part in parts for tube in part.tubes)
-    whole = Pin(tubes, tuple(labels), now.fingerprint, info.frames, (info.width, info.height))
+    whole = Pin(tubes, tuple(labels), now.fingerprint or None, info.frames, (info.width, info.height))
     stored[now.id] = stored.get(now.id, {}) | (relabelled(whole, labels[0]) if len(labels) == 1 else whole).to_json()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import networkx as nx
 import pytest
@@ -79,3 +80,14 @@ def test_the_default_pictures_are_left_out_where_they_cannot_be_written(project,
         result = CliRunner().invoke(app, [*arguments, "--project", str(project.folder)], catch_exceptions=False)
         assert result.exit_code == 0 and "golf" in result.stdout and option in result.stderr
     assert not list(project.folder.glob("*.png"))
+
+
+def test_pins_and_scores_hold_when_only_the_annotations_are_left(project, truth):
+    pin(project, {A: [ROWS], B: []})
+    project.solve()
+    for path in project.folder.iterdir():
+        if path.name not in ("tubegraph.json", "annotations.json", "pins.json"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    project.solve()
+    assert exported(project, reviewed=True) == {A: 3, B: 0}
+    assert project.evaluate(truth).mean["iou"] == 50

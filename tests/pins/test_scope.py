@@ -29,7 +29,6 @@ def edit(project, video, entry, label=None):
 def test_a_pin_does_not_pass_to_another_clip_and_returns_with_its_own(project, released):
     if released:
         write_entries(project.folder / "pins.json", {A: RELEASED})
-        bind_pins(project.folder)
     else:
         pin(project, {A: [ROWS]})
     path = project.folder / "videos" / A
@@ -93,6 +92,13 @@ def test_a_class_that_ends_passes_on_tubes_but_no_rejection(project):
     pin(project, {A: [ROWS], B: []})
     annotate(project, dict.fromkeys([A, B, NOBODY], ("putt",)))
     assert (tubes(project, A), tubes(project, B)) == ([("putt", True)], [("putt", False)])
+
+
+def test_a_renamed_folder_keeps_its_pins_though_the_list_keeps_the_class(project):
+    pin(project, {A: [ROWS], B: []})
+    (project.folder / "videos/golf").rename(project.folder / "videos/clips")
+    annotate(project, {video.replace("golf", "clips"): ["golf"] for video in (A, B, NOBODY)})
+    assert exported(project, reviewed=True) == {"clips/a.mp4": 3, "clips/b.mp4": 0}
 
 
 def test_each_class_of_a_video_keeps_what_was_last_said_of_it(project):

@@ -82,7 +82,8 @@ def test_the_terms_are_those_that_the_matcher_gives_for_the_selected_tubes(proje
 def test_the_command_prints_each_term_the_matches_and_the_runner_up(solved):
     [tube] = solved.explain(FIRST).classes[0].tubes
     text = printed(solved, "0")
-    assert text.startswith("[b]Walk/0.mp4: class [b]Walk, 3 proposals\n\nTube 1: frames 0-23, confidence ")
+    assert text.startswith("[b]Walk/0.mp4: class [b]Walk, 3 proposals\nTiming of the class: ")
+    assert f"{solved.status().classes['[b]Walk'].decision}\n\nTube 1: frames 0-23, confidence " in text
     for name, value in (tube.terms | dict(tube.instance.evidence)).items():
         assert f"{name} {value:.3f}" in text
     listed = [line.split()[0] for line in text.splitlines()[1:] if line.startswith("[b]Walk/")]
@@ -135,13 +136,6 @@ def test_a_flagged_video(solved, monkeypatch):
     assert "Flagged:" in printed(solved, FIRST)
     assert "Suggested: it fits the class Alone better." in printed(solved, FIRST)
     assert "Flagged:" not in printed(solved, WALKS[1])
-
-
-def test_the_decision_of_the_class_is_printed(solved, monkeypatch):
-    status = solved.status()
-    status.classes["Alone"] = replace(status.classes["Alone"], decision="Kept whole.")
-    monkeypatch.setattr(Project, "status", lambda _: status)
-    assert "\nTiming of the class: Kept whole.\n" in printed(solved, ALONE)
 
 
 def test_a_video_that_joined_a_second_class_is_unsolved_there(project, solved):
