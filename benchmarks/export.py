@@ -30,7 +30,7 @@ from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.truth import read_truth
 from tubegraph.exchange.exporting import LAYOUTS
-from tubegraph.exchange.graphml import export_graph
+from tubegraph.exchange.formats.graphml import export_graph
 from tubegraph.exchange.importing import read_tubes
 from tubegraph.exchange.keyframes import keyframes
 from tubegraph.exchange.options import ExportOptions

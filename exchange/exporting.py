@@ -14,9 +14,9 @@ from tubegraph.exchange.formats import ava, coco, cvat, label_studio, mot, ucf24
 from tubegraph.exchange.media import write_media
 from tubegraph.exchange.options import ExportOptions, ExportReport
 from tubegraph.exchange.output_folder import building, earlier_classes
+from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.exchange.readings import inside
 from tubegraph.exchange.split import set_aside
-from tubegraph.exchange.threads import Decoding
 from tubegraph.exchange.video_names import without_extension
 
 LAYOUTS = {

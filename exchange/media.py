@@ -9,7 +9,7 @@ import cv2
 
 from tubegraph.core.arrays import Pixels
 from tubegraph.exchange.dataset import Copy, Stills
-from tubegraph.exchange.threads import Decoding
+from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.ingest.encode import VideoWriter
 
 JPEG_QUALITY = 92

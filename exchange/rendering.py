@@ -12,7 +12,7 @@ from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
 from tubegraph.exchange.drawing import draw_boxes, standing
 from tubegraph.exchange.output_folder import building
-from tubegraph.exchange.threads import Decoding
+from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.exchange.video_names import export_names
 from tubegraph.ingest.encode import VideoWriter
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from tubegraph.core.results import Annotation
 from tubegraph.exchange.drawing import INK, PAPER, colour, draw_boxes, fitted, font, printable, standing
-from tubegraph.exchange.threads import Decoding
+from tubegraph.exchange.parallel_decoding import Decoding
 
 COLUMNS, ROWS = 2, 10
 _SHOWN = 5

@@ -12,7 +12,7 @@ from tubegraph.core.results import Annotation, Instance
 from tubegraph.core.tube import Tube
 from tubegraph.exchange.exporting import export
 from tubegraph.exchange.options import ExportOptions
-from tubegraph.exchange.threads import Decoding
+from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.ingest.video import Video
 
 FRAMES = 24

@@ -11,7 +11,7 @@ from tubegraph.core.pins import Pin
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.results import Annotation, Verdict
 from tubegraph.core.settings import Settings
-from tubegraph.exchange.threads import Decoding
+from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.graphstore.store import GraphStore
 from tubegraph.pipeline.extraction import reopen
 from tubegraph.progress import progress_bar

@@ -17,7 +17,7 @@ from tubegraph.core.video_ids import VideoIds
 from tubegraph.evaluation import report
 from tubegraph.evaluation.truth import read_labelled_truth
 from tubegraph.exchange import exporting, importing, rendering
-from tubegraph.exchange.graphml import export_graph
+from tubegraph.exchange.formats.graphml import export_graph
 from tubegraph.exchange.options import ExportOptions, ExportReport
 from tubegraph.outputs.current import Current, current
 from tubegraph.outputs.source import Project, open_decoding
@@ -56,7 +56,8 @@ def evaluate(
     now, settings, load = _annotated(project), project.settings, _loader(project)
     annotations = now.annotations
     if own_file is None:
-        true = importing.read_tubes(path, {video: annotation.info for video, annotation in annotations.items()})
+        infos = {video: annotation.info for video, annotation in annotations.items()}
+        true = importing.read_tubes(path, infos, {video: each.labels for video, each in annotations.items()})
     else:
         true = dict(zip(_as_ids(own_file, annotations), own_file.values(), strict=True))
     if without_pinned:

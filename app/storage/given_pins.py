@@ -31,7 +31,9 @@ def given_pins(project: Project, path: Path, videos: Mapping[str, Entry], classe
     """The pins that a file of corrections or an editor's export states, by video."""
     given: dict[str, Any]
     if from_editor := importing.is_foreign(path):
-        exported = importing.read_tubes(path, {video: entry.video_info() for video, entry in videos.items()})
+        infos = {video: entry.video_info() for video, entry in videos.items()}
+        labels = {video: entry.labels for video, entry in videos.items()}
+        exported = importing.read_tubes(path, infos, labels, own_classes=True)
         given = {
             video: {"tubes": [PinnedTube(exact=tube, label=label) for label, tube in tubes]}
             for video, tubes in exported.items()

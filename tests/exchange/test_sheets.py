@@ -6,8 +6,8 @@ from PIL import Image
 
 from tubegraph.core.records import VideoInfo
 from tubegraph.exchange import sheets
+from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.exchange.rendering import render
-from tubegraph.exchange.threads import Decoding
 from tubegraph.ingest.video import Video
 
 
