@@ -16,6 +16,8 @@ from tubegraph.graphstore.address import checked_address
 from tubegraph.methods.registry import method_for, method_names
 
 _DEFAULTS = {name: value for name, value in asdict(Settings()).items() if name != "classes"}
+_PATHS = ("detector", "proposals")
+_SETTINGS = TypeAdapter(Settings)
 # On a command line, these words and `default` stand for None, which asks for the default.
 _DEFAULT_WORDS = {
     "proposals": "none",
@@ -43,7 +45,9 @@ def changed(settings: Settings, changes: Mapping[str, Any], label: str | None = 
     None puts a setting back to its default. For a class it, like the word `default`, means the project's value.
     """
     if label is None:
-        wanted = replace(settings, **{name: _checked(name, value) for name, value in changes.items()})
+        # The stored ones are checked too, as the file may have been edited. Paths are resolved only when given.
+        stored = {name: getattr(settings, name) for name in _DEFAULTS if name not in _PATHS}
+        wanted = replace(settings, **{name: _checked(name, value) for name, value in {**stored, **changes}.items()})
     else:
         wanted = replace(settings, classes=_changed_class(settings.classes, composed(label).rstrip("/"), changes))
     timed = {f" --class {name}": own.get("duration", "") for name, own in wanted.classes.items()} | {
@@ -78,13 +82,13 @@ def _checked(name: str, given: Any) -> Any:
         return checked_address(str(given))
     try:
         plain = os.fspath(given) if isinstance(given, os.PathLike) else given
-        value = getattr(TypeAdapter(Settings).validate_python({name: plain}), name)
+        value = getattr(_SETTINGS.validate_python({name: plain}), name)
     except ValidationError:
         value = None
     if value is None or not _in_range(name, value):
         expected = " or ".join(method_names()) if name == "method" else _EXPECTED[name]
         raise UsageError(f"{name.replace('_', ' ')} must be {expected}, not {given!r}")
-    if name in ("detector", "proposals") and (local := Path(value).expanduser()).exists():
+    if name in _PATHS and (local := Path(value).expanduser()).exists():
         return str(local.resolve())
     return value
 

@@ -189,3 +189,11 @@ def test_status_runs_no_code_that_a_project_names(small, tmp_path, monkeypatch):
     for name in ("theirs:describe", "theirs.inner:describe", "absent:describe"):
         small.configure(descriptor=name)
         assert small.status().out_of_date == ["Run", "Walk"]
+
+
+def test_a_setting_that_was_edited_into_nonsense_is_refused_until_it_is_given_again(small):
+    before, path = written(small), small.folder / "tubegraph.json"
+    path.write_text(path.read_text().replace('"margin": 0.0', '"margin": NaN'))
+    with pytest.raises(TubegraphError, match="margin must be"):
+        small.solve()
+    assert not small.solve(margin=0).solved and written(small) == before
