@@ -47,7 +47,8 @@ def connect(path: Path | None, read_only: bool = False) -> ladybug.Connection:
     """A connection to the file, or to an empty graph in memory."""
     size = path.stat().st_size if path and path.exists() else 0
     # Ladybug reserves addresses for its pool and for the largest that the file may become. Clusters often limit them.
-    share = max(_free_addresses() // 3, LEAST_BYTES)
+    # Most must stay free for libraries that load later: OpenBLAS spins for ever if it gets none.
+    share = max(_free_addresses() // 8, LEAST_BYTES)
     largest = min(max(35, (4 * size).bit_length()), share.bit_length() - 1)
     try:
         database = ladybug.Database(
