@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tubegraph.core.pins import Pin
-from tubegraph.storage.catalog import CATALOG
+from tubegraph.core.files import MANIFEST
+from tubegraph.storage.catalog import CATALOG, open_catalog
 from tubegraph.storage.manifest import PINS
-from tubegraph.storage.pins import read_pins, replace_pin
+from tubegraph.storage.pins import replace_pin
+from tubegraph.storage.resolving import resolve
 
 if TYPE_CHECKING:
     from tubegraph.project import Project
@@ -49,17 +50,18 @@ def open_desk(project: Project) -> Desk:
 class _ProjectFiles:
     folder: Path
 
-    def corrections(self) -> dict[str, Pin]:
-        return read_pins(self.folder)
+    def replace_pin(self, video: str, entry: object | None, revision: str, label: str) -> None:
+        replace_pin(self.folder, video, entry, revision, label)
 
-    def replace_pin(self, video: str, entry: object | None, revision: str) -> None:
-        replace_pin(self.folder, video, entry, revision)
+    def fingerprint(self, video: str) -> str:
+        with open_catalog(self.folder) as catalog:
+            return resolve(catalog, video).fingerprint
 
     def pins_stamp(self) -> Hashable:
         return _stamp(self.folder / PINS)
 
     def results_stamp(self) -> Hashable:
-        return _stamp(self.folder / CATALOG)
+        return _stamp(self.folder / CATALOG), _stamp(self.folder / MANIFEST)
 
 
 def _stamp(path: Path) -> Hashable:

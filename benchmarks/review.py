@@ -10,7 +10,6 @@ import argparse
 import struct
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +23,7 @@ from playwright.sync_api import Browser, Page
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import synthetic
-from browser import chromium
+from browser import chromium, site
 from clips import moving_figure, write_clip
 
 from tubegraph import Project
@@ -33,8 +32,6 @@ from tubegraph.core.records import VideoInfo
 from tubegraph.core.settings import Settings
 from tubegraph.ingest.hdf5 import write_record
 from tubegraph.methods.interface import Method
-from tubegraph.review.server import listen, web_server
-from tubegraph.reviewing import open_desk
 from tubegraph.storage.catalog import Entry
 from tubegraph.storage.manifest import record_path
 
@@ -69,15 +66,9 @@ def build(folder: Path, size: int) -> Project:
 
 @contextmanager
 def serving(project: Project) -> Iterator[str]:
-    server = web_server(open_desk(project))
-    with listen(0) as socket:
-        thread = threading.Thread(target=server.run, args=[[socket]])
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{socket.getsockname()[1]}/"
-        finally:
-            server.should_exit = True
-            thread.join()
+    with site() as served:
+        served.show(project)
+        yield served.address
 
 
 def new_page(browser: Browser) -> Page:

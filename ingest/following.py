@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import numpy as np
+from scipy.ndimage import binary_opening
 
 from tubegraph.core import geometry
 from tubegraph.core.arrays import Flags, Floats, Ints, Pixels
@@ -23,6 +24,7 @@ SAME, APART = 0.5, 0.2
 LOOSENESS = np.array([0, 0.15, 0.3, 0.45])[:, None, None]
 # The actor is lost with less than this share of its colours in the box, or once a step changes the picture this much.
 FEWEST_COLOURS, CUT = 0.6, 0.15
+FLASH = 3  # frames; a disturbance that is over so soon is no cut and no loss
 PATIENCE = 0.5  # seconds that an actor may be hidden
 # A class is trimmed if its usual tube keeps less than this share of its track.
 TRIMMED = 0.75
@@ -82,8 +84,10 @@ def follow_person(video: Video, record: Record, person: Tube, span: Span | None,
     return follow(video, record.info, person, span, record.proposals.tubes).tube
 
 
-def usual_seconds(solved: Iterable[tuple[Tube, Record]]) -> float | None:
-    """How long a class's action lasts, from some of its solved tubes. None if they are whole tracks, not trimmed."""
+def usual_seconds(duration: float | str, solved: Iterable[tuple[Tube, Record]]) -> float | None:
+    """How long a class's action lasts, by its setting or else its first few solved tubes. None if it is not trimmed."""
+    if duration != "auto":
+        return None if isinstance(duration, str) else duration
     seconds, shares = [], []
     for tube, record in islice(solved, EXAMPLES):
         middle = len(tube) // 2
@@ -144,7 +148,8 @@ class _Walker:
             lost.append(is_lost)
             if until_lost and all(lost[-patience:]):
                 break
-        return _Path(frame + step * np.arange(len(boxes)), np.array(boxes), np.array(lost))
+        lasting = binary_opening(np.pad(lost, (0, FLASH), "edge"), np.ones(FLASH + 1))[: len(lost)]
+        return _Path(frame + step * np.arange(len(boxes)), np.array(boxes), lasting)
 
     def _steps(self, frames: range, drawn: Floats) -> Iterator[tuple[Floats, bool]]:
         """The box on each frame after the first, and whether the actor is lost there."""
@@ -153,26 +158,31 @@ class _Walker:
         strangers = {id(present[place]) for place in np.flatnonzero(agreements < APART)}
         low, high = sorted((frames[0], frames[-1]))
         hints = [hint for hint in self._hints if id(hint) not in strangers and hint.first <= high and hint.last >= low]
-        box, colours, was_cut = drawn, None, False
+        box, colours, earlier, disturbed = drawn, None, None, 0
         led: Iterator[Floats] = iter(())
-        for done, (frame, following) in enumerate(pairwise(frames)):
+        for done in range(1, len(frames)):
+            was_cut = disturbed > FLASH
             hinted = next(led, None)
             if hinted is None and not was_cut:
-                led = self._led(hints, frames[done:], box)
+                led = self._led(hints, frames[done - 1 :], box)
                 hinted = next(led, None)
             if hinted is not None:
-                box, colours = hinted, None
+                box, colours, earlier, disturbed = hinted, None, None, 0
                 yield box, False
                 continue
-            if not self._pictures.keys() >= {frame, following}:
-                self._decode(frames[done:][:BLOCK])
-            earlier, later = self._pictures[frame], self._pictures[following]
+            earlier = self._picture(frames[done - 1 :]) if earlier is None else earlier
+            later = self._picture(frames[done:])
             colours = colours or Colours(earlier, box * self._zoom)
             step = self._meter.between(earlier, later, box * self._zoom)
-            was_cut |= step.change > CUT
+            if not was_cut:
+                # A flash is stepped over: the next picture is held against the one before it.
+                disturbed = disturbed + 1 if step.change > CUT else 0
+                if disturbed:
+                    yield box, True
+                    continue
             wanted = geometry.centre(box) + step.shift / self._zoom[:2]
             centre = wanted.clip(0, [self._info.width, self._info.height])
-            box = geometry.around(centre, geometry.extent(box))
+            box, earlier = geometry.around(centre, geometry.extent(box)), later
             has_left = bool((centre != wanted).any())
             yield box, was_cut or has_left or colours.share_in(later, box * self._zoom) < FEWEST_COLOURS
 
@@ -192,12 +202,15 @@ class _Walker:
         extents = geometry.extent(box) * np.sqrt(geometry.extent(own).clip(1) / geometry.extent(own[0]).clip(1))
         return iter(geometry.around(centres, extents)[1:])
 
-    def _decode(self, frames: range) -> None:
-        self._pictures = {}
-        with closing(self._video.frames_from(min(frames))) as decoded:
-            self._pictures = {frame.index: frame.rgb(*self._size.tolist()) for frame in islice(decoded, len(frames))}
-        if len(self._pictures) < len(frames):
-            raise UnreadableVideo("it is shorter than when it was added; add it again")
+    def _picture(self, frames: range) -> Pixels:
+        """Of the first of these frames. The next ones are decoded along with it."""
+        if frames[0] not in self._pictures:
+            block, self._pictures = frames[:BLOCK], {}
+            with closing(self._video.frames_from(min(block))) as decoded:
+                self._pictures = {frame.index: frame.rgb(*self._size.tolist()) for frame in islice(decoded, len(block))}
+            if len(self._pictures) < len(block):
+                raise UnreadableVideo("it is shorter than when it was added; add it again")
+        return self._pictures[frames[0]]
 
 
 def _met(forward: _Path, backward: _Path) -> _Path:
@@ -208,8 +221,10 @@ def _met(forward: _Path, backward: _Path) -> _Path:
     nearness = np.array([1 - along, along])
     arrived, drawn = paths[[0, 1], [-1, 0]], paths[[1, 0], [-1, 0]]
     arrival = geometry.iou(arrived, drawn)
-    # What a path misses its end by is made up for along the way.
-    mended = paths + np.square(1 - nearness)[..., None] * (drawn - arrived)[:, None]
+    # What a path misses its end by is made up for along the way: from where it lost the actor, if it did.
+    steps = np.array([path.lost if path.lost[-1] else along for path in (forward, backward)], float)
+    made_up = np.cumsum(steps, axis=1) / steps.sum(axis=1, keepdims=True)
+    mended = paths + np.array([made_up[0], made_up[1, ::-1]])[..., None] * (drawn - arrived)[:, None]
     weights = nearness * np.square(arrival + 0.2)[:, None] * np.where(lost, 0.05, 1)
     boxes = np.einsum("pf,pfs->fs", weights / weights.sum(axis=0), mended)
     boxes = geometry.around(geometry.centre(boxes), geometry.extent(boxes).clip(geometry.extent(paths).min(axis=0)))

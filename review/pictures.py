@@ -2,38 +2,58 @@
 
 import io
 import threading
+from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
 
 import numpy as np
 from cachetools import LRUCache
-from PIL import Image, ImageDraw
 
-from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import UnreadableVideo
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
+from tubegraph.exchange.drawing import draw_boxes, fitted
 from tubegraph.ingest.video import Frame, Video
 
 FRAME_SIDE = 1280
-FRAME_BYTES = 256 * 2**20
+FRAME_BYTES = 128 * 2**20
 OPEN_DECODERS = 3
-# Decoding only runs forward, so the frames just before a wanted one are kept for stepping back.
-BEHIND = 150
+# Decoding only runs forward, so the frames just before a wanted one are kept for stepping back: 30 of them at 1080p.
+BEHIND_PIXELS = 30 * 1920 * 1080
 
 PREVIEW_SIDE = 320
 PREVIEW_FRAMES = 16
-# The same as in static/cards.js.
-COLOURS = ("#4cc9f0", "#f78fd0", "#b6e36b", "#b9a2ff", "#ff9f5a")
 
 
-@dataclass
-class _Decoder:
-    frames: Iterator[Frame] = field(default_factory=lambda: iter(()))
-    # The frame that comes next, or None if the video must be opened first.
-    position: int | None = None
-    lock: threading.Lock = field(default_factory=threading.Lock)
+class _Reader:
+    """Any frame of one video, by the shortest way: from those just passed, by decoding on, or by a seek."""
+
+    def __init__(self, open_video: Callable[[], Video], behind: int) -> None:
+        self.lock = threading.Lock()
+        self._open_video = open_video
+        self._frames: Iterator[Frame] = iter(())
+        self._passed: deque[Frame] = deque(maxlen=behind + 1)
+        self._entries: Sequence[int] = (0,)
+
+    def frame(self, index: int) -> Frame:
+        passed = self._passed
+        if not passed or index < passed[0].index or self._entry_before(index) > passed[-1].index + 1:
+            passed.clear()
+            video = self._open_video()
+            self._entries = video.frame_index().entries
+            self._frames = video.frames_from(self._entry_before(index))
+        try:
+            while not passed or passed[-1].index < index:
+                passed.append(next(self._frames))
+        except Exception as error:
+            passed.clear()
+            if isinstance(error, StopIteration):
+                raise UnreadableVideo("it is shorter than when it was added; add it again") from None
+            raise
+        return passed[index - passed[0].index]
+
+    def _entry_before(self, index: int) -> int:
+        return self._entries[bisect_right(self._entries, index) - 1]
 
 
 class Frames:
@@ -41,31 +61,22 @@ class Frames:
 
     def __init__(self, budget: int = FRAME_BYTES) -> None:
         self._jpegs: LRUCache[tuple[Hashable, int], bytes] = LRUCache(budget, getsizeof=len)
-        self._decoders: LRUCache[Hashable, _Decoder] = LRUCache(OPEN_DECODERS)
+        self._readers: LRUCache[Hashable, _Reader] = LRUCache(OPEN_DECODERS)
         self._lock = threading.Lock()
 
     def jpeg(self, key: Hashable, open_video: Callable[[], Video], info: VideoInfo, index: int) -> bytes:
         """Frame `index` of a video. `key` changes with its content."""
         with self._lock:
-            decoder = self._decoders.setdefault(key, _Decoder())
-        with decoder.lock:
-            with self._lock:
-                if (key, index) in self._jpegs:
-                    return self._jpegs[key, index]
-            position, decoder.position = decoder.position, None
-            if position is None or position > index:
-                decoder.frames = iter(open_video())
-            for frame in decoder.frames:
-                if frame.index < index - BEHIND:
-                    continue
-                encoded = io.BytesIO()
-                _image(frame, info, FRAME_SIDE).save(encoded, "JPEG", quality=88)
-                with self._lock:
-                    self._jpegs[key, frame.index] = encoded.getvalue()
-                if frame.index == index:
-                    decoder.position = index + 1
-                    return encoded.getvalue()
-        raise _shortened()
+            if (key, index) in self._jpegs:
+                return self._jpegs[key, index]
+            reader = self._readers.setdefault(key, _Reader(open_video, BEHIND_PIXELS // (info.width * info.height)))
+        with reader.lock:
+            image = fitted(reader.frame(index), info, FRAME_SIDE, FRAME_SIDE)
+        encoded = io.BytesIO()
+        image.save(encoded, "JPEG", quality=88)
+        with self._lock:
+            self._jpegs[key, index] = encoded.getvalue()
+        return encoded.getvalue()
 
 
 def preview(video: Video, info: VideoInfo, tubes: Sequence[Tube]) -> bytes:
@@ -73,16 +84,10 @@ def preview(video: Video, info: VideoInfo, tubes: Sequence[Tube]) -> bytes:
     first = min((tube.first for tube in tubes), default=0)
     last = max((tube.last for tube in tubes), default=info.frames - 1)
     step = -(-(last + 1 - first) // PREVIEW_FRAMES)
-    images = []
-    for frame in islice(video, first, last + 1, step):
-        image = _image(frame, info, PREVIEW_SIDE)
-        scale = np.tile(np.divide(image.size, (info.width, info.height)), 2)
-        for place, tube in enumerate(tubes):
-            for box in tube.boxes[tube.frames == frame.index]:
-                _outline(image, box * scale, COLOURS[place % len(COLOURS)])
-        images.append(image)
-    if not images:
-        raise _shortened()
+    reader, images = _Reader(lambda: video, 0), []
+    for index in range(first, last + 1, step):
+        images.append(fitted(reader.frame(index), info, PREVIEW_SIDE, PREVIEW_SIDE))
+        draw_boxes(images[-1], tubes, index, info)
     # As fast as life, unless that would be a slide show.
     milliseconds = round(np.clip(1000 * step / float(info.rate), 40, 250))
     encoded = io.BytesIO()
@@ -91,21 +96,3 @@ def preview(video: Video, info: VideoInfo, tubes: Sequence[Tube]) -> bytes:
         encoded, "WEBP", save_all=True, append_images=images[1:], duration=milliseconds, quality=70, method=0, kmax=1
     )
     return encoded.getvalue()
-
-
-def _outline(image: Image.Image, box: Floats, colour: str) -> None:
-    """Edged in black, to stand out from sky and water."""
-    draw = ImageDraw.Draw(image)
-    draw.rectangle((box + np.array([-1, -1, 1, 1])).tolist(), outline="black", width=5)
-    draw.rectangle(box.tolist(), outline=colour, width=3)
-
-
-def _image(frame: Frame, info: VideoInfo, longest_side: int) -> Image.Image:
-    """With square pixels, and no larger than the video."""
-    shown = np.array([info.width * float(info.pixel_aspect), info.height])
-    width, height = np.ceil(shown * min(1, longest_side / shown.max())).astype(int).tolist()
-    return Image.fromarray(frame.rgb(width, height))
-
-
-def _shortened() -> UnreadableVideo:
-    return UnreadableVideo("it is shorter than when it was added; add it again")

@@ -9,19 +9,22 @@ import uvicorn
 from fastapi import Body, FastAPI, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import Field, FiniteFloat
 
 from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.review.desk import Desk, Filter
+from tubegraph.core.tube_checks import checked_tube
+from tubegraph.review.desk import ChangedElsewhere, Desk
 from tubegraph.review.guard import OwnPageOnly
 from tubegraph.review.snapshot import NotInProject
+from tubegraph.review.views import Filter
 
 STATIC = Path(__file__).parent / "static"
 
 Text = Annotated[str, Body(embed=True)]
-Count = Annotated[int, Query(ge=0)]
-Box = Annotated[list[FiniteFloat], Body(min_length=4, max_length=4)]
-Rows = Annotated[list[Annotated[list[FiniteFloat], Field(min_length=5, max_length=5)]], Body(min_length=1)]
+Texts = Annotated[list[str], Body(embed=True, min_length=1)]
+Rows = Annotated[list[Any], Body()]
+End = Annotated[int | None, Body(ge=0)]
+
+_STATUSES = {NotInProject: 404, ChangedElsewhere: 412, UsageError: 400}
 
 
 def listen(port: int) -> socket.socket:
@@ -49,47 +52,67 @@ def web_app(desk: Desk) -> FastAPI:
     @app.exception_handler(TubegraphError)
     @app.exception_handler(OSError)
     def refuse(_: Request, error: Exception) -> Response:
-        status = 404 if isinstance(error, NotInProject) else 400 if isinstance(error, UsageError) else 409
+        status = next((own for kind, own in _STATUSES.items() if isinstance(error, kind)), 409)
         return JSONResponse({"detail": str(error)}, status)
 
     @app.get("/")
     def index() -> Response:
         return FileResponse(STATIC / "index.html")
 
-    @app.get("/api/classes")
-    def classes() -> Response:
-        return JSONResponse(desk.classes())
+    @app.get("/api/stamp")
+    def stamp() -> Response:
+        return JSONResponse(desk.stamp())
 
-    @app.get("/api/class")
-    def class_page(label: str, show: Filter = "all", page: Count = 0) -> Response:
-        return JSONResponse(desk.page(label, show, page))
+    @app.get("/api/classes")
+    def classes(search: str = "") -> Response:
+        # The stamp is taken first, so that it is never newer than what it stands for.
+        return JSONResponse({"stamp": desk.stamp()} | desk.views.overview(search))
+
+    @app.get("/api/order")
+    def order(label: str, show: Filter = "all", search: str = "") -> Response:
+        return JSONResponse(desk.views.order(label, show, search))
+
+    @app.get("/api/cards")
+    def cards(label: str, video: Annotated[list[str], Query()]) -> Response:
+        views = desk.views
+        return JSONResponse([views.card(each, label) for each in video])
 
     @app.get("/api/video")
-    def detail(video: str) -> Response:
-        return JSONResponse(desk.video(video))
+    def detail(video: str, label: str) -> Response:
+        return JSONResponse(desk.views.video(video, label))
 
     @app.get("/api/frame")
-    def frame(video: str, index: Count) -> Response:
+    def frame(video: str, index: Annotated[int, Query(ge=0)]) -> Response:
         return Response(desk.frame(video, index), media_type="image/jpeg")
 
     @app.get("/api/preview")
-    def preview(video: str) -> Response:
-        return Response(desk.preview(video), media_type="image/webp")
+    def preview(video: str, label: str) -> Response:
+        return Response(desk.preview(video, label), media_type="image/webp")
 
     @app.post("/api/neighbours")
     def neighbours(video: Text, label: Text, rows: Rows) -> Response:
-        return JSONResponse(desk.neighbours(video, label, rows))
+        return JSONResponse(desk.neighbours(video, label, checked_tube(rows)))
 
     @app.post("/api/follow")
-    def follow(video: Text, frame: Annotated[int, Body(ge=0)], box: Box) -> Response:
-        return JSONResponse(desk.follow(video, frame, box))
+    def follow(
+        video: Text, label: Text, boxes: Rows, others: Annotated[list[Any], Body()], first: End = None, last: End = None
+    ) -> Response:
+        return JSONResponse(desk.follow(video, label, checked_tube(boxes), first, last, [*map(checked_tube, others)]))
 
     @app.post("/api/pin")
-    def pin(video: Text, replaces: Text, pin: Annotated[dict[str, Any] | None, Body()] = None) -> Response:
-        return JSONResponse(desk.pin(video, pin, replaces))
+    def pin(video: Text, label: Text, replaces: Text, pin: Annotated[dict[str, Any] | None, Body()] = None) -> Response:
+        return JSONResponse(desk.pin(video, label, pin, replaces))
+
+    @app.post("/api/relabel")
+    def relabel(video: Text, labels: Texts) -> Response:
+        return JSONResponse(desk.relabel(video, labels))
+
+    @app.post("/api/duration")
+    def duration(label: Text, duration: Annotated[float | str | None, Body()] = None) -> Response:
+        return JSONResponse(desk.set_duration(label, duration))
 
     @app.post("/api/solve")
-    def solve(label: Text) -> Response:
-        return JSONResponse(desk.solve(label))
+    def solve(labels: Texts) -> Response:
+        return JSONResponse(desk.solve(labels))
 
     return app

@@ -1,11 +1,11 @@
 """A project's videos and verdicts at one moment, each read when it is first needed."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.results import Verdict
-from tubegraph.review.sources import Project
+from tubegraph.ingest.following import usual_seconds
+from tubegraph.review.sources import Files, Project
 
 
 class NotInProject(UsageError):
@@ -13,31 +13,37 @@ class NotInProject(UsageError):
 
 
 class Snapshot:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, files: Files) -> None:
         self._project = project
         self.classes = project.classes()
+        status = project.status()
+        self.settings, self.waiting = status.settings, status.waiting
         self.labels: dict[str, list[str]] = {}
         for label, videos in self.classes.items():
             for video in videos:
                 self.labels.setdefault(video, []).append(label)
-        self.verdicts = lru_cache(8)(self._verdicts)
+        self.verdicts = lru_cache(8)(project.verdicts)
         self.record = lru_cache(4)(project.record)
+        self.info = lru_cache(1000)(project.info)
+        self.footage = lru_cache(1000)(files.fingerprint)
+        self.usual_seconds = cache(self._usual_seconds)
 
     def members(self, label: str) -> Sequence[str]:
         if label not in self.classes:
             raise NotInProject(f"The project has no class {label}")
         return self.classes[label]
 
-    def require(self, video: str) -> None:
+    def require(self, video: str, label: str | None = None) -> None:
         """Only an exact id passes, so that no request can name a file."""
         if video not in self.labels:
             raise NotInProject(f"The project has no video {video}")
+        if label is not None and label not in self.labels[video]:
+            raise NotInProject(f"{video} is not in the class {label}")
 
-    def verdicts_on(self, video: str) -> list[Verdict]:
-        """One for each class of the video."""
-        self.require(video)
-        return [self.verdicts(label)[video] for label in self.labels[video]]
-
-    def _verdicts(self, label: str) -> dict[str, Verdict]:
-        """Empty for the videos that are not solved yet."""
-        return dict.fromkeys(self.members(label), Verdict(())) | dict(self._project.verdicts(label))
+    def _usual_seconds(self, label: str) -> float | None:
+        solved = (
+            (verdict.instances[0].tube, self._project.record(video))
+            for video, verdict in self.verdicts(label).items()
+            if verdict.instances and video not in self.waiting
+        )
+        return usual_seconds(self.settings.of_class(label).duration, solved)

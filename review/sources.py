@@ -6,12 +6,35 @@ from typing import Any, Protocol
 from tubegraph.core.pins import Pin
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.results import Verdict
+from tubegraph.core.settings import Settings
 from tubegraph.ingest.video import Video
+
+
+class ClassStatus(Protocol):
+    @property
+    def out_of_date(self) -> bool: ...
+
+    @property
+    def decision(self) -> str: ...
 
 
 class Status(Protocol):
     @property
-    def out_of_date(self) -> Sequence[str]: ...
+    def settings(self) -> Settings: ...
+
+    @property
+    def classes(self) -> Mapping[str, ClassStatus]: ...
+
+    @property
+    def skipped(self) -> Mapping[str, str]: ...
+
+    @property
+    def waiting(self) -> Mapping[str, str]: ...
+
+
+class Report(Protocol):
+    @property
+    def changes(self) -> Mapping[str, str]: ...
 
 
 class Project(Protocol):
@@ -23,13 +46,19 @@ class Project(Protocol):
 
     def verdicts(self, label: str, /) -> Mapping[str, Verdict]: ...
 
+    def pins(self) -> Mapping[str, Pin]: ...
+
     def info(self, video: str, /) -> VideoInfo: ...
 
     def record(self, video: str, /) -> Record: ...
 
     def open_video(self, video: str, /) -> Video: ...
 
-    def solve(self, *classes: str) -> object: ...
+    def solve(self, *classes: str) -> Report: ...
+
+    def configure(self, label: str, **settings: Any) -> object: ...
+
+    def relabel(self, video: str, /, *classes: str) -> object: ...
 
     def query(self, name: str, /, **parameters: Any) -> Sequence[Mapping[str, Any]]: ...
 
@@ -37,13 +66,14 @@ class Project(Protocol):
 class Files(Protocol):
     """The project's pins, and cheap signs that another command has been at work."""
 
-    def corrections(self) -> Mapping[str, Pin]: ...
+    def replace_pin(self, video: str, entry: object | None, revision: str, label: str) -> None:
+        """Pin a video in one class, or unpin it there with None. Fails if its pin is not that of `revision`."""
 
-    def replace_pin(self, video: str, entry: object | None, revision: str) -> None:
-        """Pin, or unpin with None. Fails if the present pin is not that of `revision`."""
+    def fingerprint(self, video: str) -> str:
+        """Changes with a video's content."""
 
     def pins_stamp(self) -> Hashable:
         """Changes when the pins do."""
 
     def results_stamp(self) -> Hashable:
-        """Changes when the videos or their verdicts do."""
+        """Changes when the settings, the videos or their verdicts do."""

@@ -1,4 +1,4 @@
-// Calls to the server. A refusal becomes an Error with the server's own words.
+// Calls to the server. A refusal becomes an Error with the server's own words, and its `status`.
 
 export const address = (path, query = {}) => `/api/${path}?${new URLSearchParams(query)}`;
 
@@ -7,8 +7,9 @@ export async function request(url, options) {
     throw new Error("The server does not answer. Is `tubegraph review` still running?");
   });
   if (response.ok) return response;
+  const { status } = response;
   const { detail } = await response.json().catch(() => ({}));
-  throw new Error(typeof detail === "string" ? detail : `The server failed with status ${response.status}.`);
+  throw Object.assign(new Error(typeof detail === "string" ? detail : `The server failed with status ${status}.`), { status });
 }
 
 export const get = async (path, query) => (await request(address(path, query))).json();

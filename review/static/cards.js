@@ -1,10 +1,10 @@
 // A video's card, with a moving preview that loads once it is in view.
 
 import { address } from "./api.js";
-import { h, percent } from "./dom.js";
+import { h, percent, shortened } from "./dom.js";
 
-// The same as in the previews that the server draws.
-const COLOURS = ["#4cc9f0", "#f78fd0", "#b6e36b", "#b9a2ff", "#ff9f5a"];
+// The same as in exchange/drawing.py, which paints the previews.
+const COLOURS = ["#ffd60a", "#32d7ff", "#ff6ad5", "#7dff6a", "#ff9f43", "#b69cff"];
 // A browser opens few connections, and frames and edits must not wait behind previews.
 const AT_ONCE = 2;
 
@@ -20,26 +20,31 @@ export function spans(tubes, frames, style = colour) {
   return h("span.spans", {}, ...marks);
 }
 
-export function badges({ reviewed, rejected, flagged, change }) {
-  const badge = (kind, text) => h(`span.badge.${kind}`, {}, text);
+export const badge = (kind, text) => h(`span.badge.${kind}`, {}, text);
+
+export function badges({ reviewed, rejected, flagged, suggested, unsolved, waiting, change, runs }) {
   return [
     reviewed && (rejected ? badge("rejected", "No action") : badge("reviewed", "Reviewed")),
-    !reviewed && flagged && badge("flagged", "Other action?"),
-    change !== null && badge("changed", `Changed ${Math.max(1, Math.round(100 * change))}%`),
+    waiting && Object.assign(badge("other", "Out of date"), { title: waiting }),
+    unsolved && badge("due", "Not solved yet"),
+    !reviewed && !unsolved && !runs.length && badge("flagged", "Nobody found"),
+    !reviewed && flagged && runs.length > 0 && badge("flagged", `${suggested ?? "Other action"}?`),
+    change !== null && badge("changed", `Changed: ${change.split(":")[0]}`),
   ].filter(Boolean);
 }
 
 export function card(video, figure, onclick) {
-  const source = address("preview", { video: video.id, version: video.version });
+  const source = address("preview", { video: video.id, label: video.label, version: video.version });
   const image = h("img", { alt: "", "data-source": source });
   watcher.observe(image);
+  const name = video.id.startsWith(`${video.label}/`) ? video.id.slice(video.label.length + 1) : video.id;
   return h(
     "button.card",
-    { title: video.id, onclick },
+    { "data-video": video.id, onclick },
     image,
     h("span.badges", {}, ...badges(video)),
     spans(video.runs, video.frames),
-    h("span.caption", {}, h("span.name", {}, video.id.split("/").at(-1)), h("span.quiet", {}, figure)),
+    h("span.caption", {}, shortened(name), h("span.quiet", {}, figure)),
   );
 }
 

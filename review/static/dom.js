@@ -1,5 +1,10 @@
 // Building elements. Text only ever enters as text nodes, so no name can become markup.
 
+// A pointer that moves no further than this, in pixels of the screen, has clicked.
+export const SLIP = 5;
+// Names mostly differ in this many last letters.
+const ENDING = 12;
+
 export const $ = (id) => document.getElementById(id);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const percent = (share) => `${100 * share}%`;
@@ -18,6 +23,14 @@ export function h(selector, { style = {}, ...attributes } = {}, ...children) {
   return element;
 }
 
+/** A name that loses its middle where there is no room. */
+export function shortened(text) {
+  const letters = [...text];
+  const parts = [letters.slice(0, -ENDING), letters.slice(-ENDING)];
+  return h("span.name", { title: text }, ...parts.map((part) => h("span", {}, part.join(""))));
+}
+
+export const counted = (count, noun) => `${count || "no"} ${noun}${count === 1 ? "" : "s"}`;
 export const note = (text) => h("p.quiet", {}, text);
 
 /** Replace the children, or show `empty` if there are none. */
@@ -30,7 +43,7 @@ export function drag(element, down, move, done) {
   let moved = false;
   element.setPointerCapture(down.pointerId);
   element.onpointermove = (event) => {
-    moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 2;
+    moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLIP;
     if (moved) move(event);
   };
   element.onpointerup = element.onpointercancel = (event) => {

@@ -1,32 +1,35 @@
-// One open video, and what the user can do to it. Each change of its instances is pinned at once.
+// One video, open in one of its classes, and what the user can do to it. Each edit is pinned, and then shown.
 
-import { post } from "./api.js";
-import { badges } from "./cards.js";
-import { $ } from "./dom.js";
+import { badge, badges } from "./cards.js";
+import { $, shortened } from "./dom.js";
+import { begun, mended, retimed } from "./following.js";
 import { drawNeighbours, drawPanel } from "./panel.js";
-import * as pins from "./pins.js";
 import { Player } from "./player.js";
+import { pin, saving } from "./saving.js";
 import { drawBoxes, watchStage } from "./stage.js";
 import { drawLanes, drawPlayhead, drawRuler, watchTimeline } from "./timeline.js";
 import * as tubes from "./tubes.js";
+import { newScene } from "./turns.js";
 
-const HINT = "Drag a box to move its tube. Draw around someone else to follow them instead, or with Shift, as well.";
-const DRAFT_HINT = "Draw a box, or use the arrows (with Shift to resize) and Enter.";
+const HINTS = {
+  usual: "Drag a box to move its tube. Draw around someone else to follow them instead, or with Shift, as well.",
+  draft: "Draw a box, or use the arrows (with Shift to resize) and Enter.",
+  lostHere: "The actor was lost here. One more box on them mends the tube; R starts again with someone else.",
+  lost: "The actor was lost where the timeline is hatched. L goes there.",
+};
 
 export class Editor {
   video = null;
   selected = 0;
-  /** A box that is still being placed: {purpose: "adjust" | "redraw" | "add", box}. */
+  /** A box that is still being placed: {purpose: "adjust" | "redraw" | "add" | "draw", box}. */
   draft = null;
   /** The runner-up under the pointer. */
   lit = null;
   player = new Player(() => this.#drawFrame());
-  #turn = 0;
 
-  /** `onOpen(id)` is called when the user opens a neighbour, and `onChange()` after each redraw. */
-  constructor(onOpen, onChange) {
+  /** `onOpen(id)` is called when the user opens a neighbour. */
+  constructor(onOpen) {
     this.onOpen = onOpen;
-    this.onChange = onChange;
     watchStage(this);
     watchTimeline(this);
   }
@@ -35,15 +38,21 @@ export class Editor {
     return this.video.instances[this.selected];
   }
 
-  /** Show a video as the server has it. Another than the open one starts to play. */
-  async open(id) {
-    const turn = ++this.#turn;
-    const video = await pins.load(id);
-    if (turn !== this.#turn) return;
-    const isNew = id !== this.video?.id;
-    if (isNew || this.selected >= video.instances.length) this.selected = 0;
+  /** Show a video as the server sent it, or none. Another than the open one starts to play. */
+  show(video) {
+    const old = this.video;
+    const isNew = video?.id !== old?.id || video?.label !== old?.label || video?.footage !== old?.footage;
+    if (!isNew && !video) return;
+    if (!isNew && ["version", "revision"].every((key) => video.card[key] === old.card[key])) {
+      // The instances on screen know more than the server keeps.
+      Object.assign(old, video, { instances: old.instances });
+      return this.#draw();
+    }
+    newScene();
     Object.assign(this, { video, draft: null, lit: null });
-    $("name").textContent = $("name").title = id;
+    if (!video) return this.player.pause();
+    if (isNew || this.selected >= video.instances.length) this.selected = 0;
+    $("name").replaceChildren(shortened(video.id));
     $("stage").style.setProperty("--aspect", video.aspect);
     drawRuler(video);
     if (isNew) {
@@ -54,14 +63,8 @@ export class Editor {
     drawNeighbours(this, this.onOpen);
   }
 
-  close() {
-    this.#turn += 1;
-    this.player.pause();
-    this.video = this.draft = null;
-  }
-
   select(place) {
-    if (place === this.selected) return;
+    if (place === this.selected || !this.video.instances[place]) return;
     this.selected = place;
     this.#draw();
     drawNeighbours(this, this.onOpen);
@@ -72,83 +75,75 @@ export class Editor {
     this.#drawFrame();
   }
 
-  /** Show these instances and pin them. If that fails, go back to what the server has. */
-  async commit(instances) {
-    const { video } = this;
-    video.instances = instances;
-    this.selected = Math.max(0, Math.min(this.selected, instances.length - 1));
-    this.#draw();
-    try {
-      await pins.save(video, instances);
-    } catch (error) {
-      if (video === this.video) await this.open(video.id).catch(() => {});
-      throw new Error(`Not saved: ${error.message}`);
-    }
-    if (video === this.video) $("badges").replaceChildren(...badges(video.card));
+  /** The picture comes when it is ready; nothing waits for it. */
+  seek(frame) {
+    this.player.seek(frame);
   }
 
-  /** Put `instance` in place of the selected one, or beside the others. */
-  put(instance, beside = false) {
-    const instances = [...this.video.instances];
-    if (beside) this.selected = instances.length;
-    instances[this.selected] = { ...instance, confidence: null };
-    return this.commit(instances);
+  /** To the next place where the actor was lost: the frame of that stretch that is nearest to a placed box. */
+  seekLost() {
+    const { lost, placed } = this.instance;
+    const distance = (frame) => Math.min(...placed.map((at) => Math.abs(at - frame)));
+    const places = tubes.runsOf(lost).map(([from, to]) => (distance(to) < distance(from) ? to : from));
+    this.seek(places.find((frame) => frame > this.player.wanted) ?? places[0]);
+  }
+
+  /** Pin the instances that `make()` resolves to, and show them. If either fails, the video stays as it was. */
+  async commit(make) {
+    const { video } = this;
+    try {
+      await saving(async () => {
+        const instances = await make();
+        await pin(video, instances);
+        video.instances = instances;
+      });
+    } finally {
+      this.selected = Math.max(0, Math.min(this.selected, video.instances.length - 1));
+      this.draft = null;
+      this.#draw();
+    }
   }
 
   remove() {
-    return this.commit(this.video.instances.filter((_, place) => place !== this.selected));
+    return this.commit(() => this.video.instances.filter((_, place) => place !== this.selected));
   }
 
-  async unpin() {
-    const { video } = this;
-    await pins.save(video, null);
-    if (video === this.video) await this.open(video.id);
-  }
-
-  pick(place, beside) {
+  async pick(place, beside) {
     const runner = this.video.runners_up[place];
     if (!runner) return;
-    const saved = this.put(runner, beside);
+    await this.#put(() => runner, beside);
     drawNeighbours(this, this.onOpen);
-    this.player.seek(tubes.first(runner));
+    this.seek(tubes.first(runner));
     this.player.play();
-    return saved;
   }
 
-  relabel() {
-    const { labels } = this.video;
-    const label = labels[(labels.indexOf(this.instance.label) + 1) % labels.length];
-    return this.put({ ...this.instance, label });
-  }
-
-  /** Start or end the selected instance on the present frame. */
-  async setEnd(end) {
-    await this.player.still();
-    const { frame } = this.player;
+  /** Start or end the selected instance on the frame that was last asked for, even if its picture is not there yet. */
+  setEnd(end) {
+    this.player.pause();
+    const frame = this.player.wanted;
     const [first, last] = [tubes.first(this.instance), tubes.last(this.instance)];
-    if (end === "first") return this.retime(frame, frame <= last ? last : this.video.frames - 1);
-    return this.retime(frame >= first ? first : 0, frame);
+    if (end === "first") return this.retime(frame, frame <= last ? last : Math.min(frame + last - first, this.video.frames - 1));
+    return this.retime(frame >= first ? first : Math.max(frame - (last - first), 0), frame);
   }
 
-  /** Where the instance grows, it follows the person as far as they were tracked. */
-  async retime(from, to) {
-    const { instance } = this;
-    const [head, tail] = [instance.rows[0], instance.rows.at(-1)];
-    const before = from < head[0] ? (await this.#follow(head)).filter(([frame]) => frame < head[0]) : [];
-    const after = to > tail[0] ? (await this.#follow(tail)).filter(([frame]) => frame > tail[0]) : [];
-    const changed = tubes.retimed(instance, from, to, [...before, ...after]);
-    if (this.video && instance === this.instance && changed.rows.length) await this.put(changed);
+  retime(from, to) {
+    return this.#put(async (scene) => {
+      const changed = await retimed(scene, this.instance, from, to);
+      if (!changed.rows.length) throw new Error("the instance has no box on those frames");
+      return changed;
+    });
   }
 
-  async toggleKeyframe() {
-    await this.player.still();
-    if (tubes.boxAt(this.instance, this.player.frame)) await this.put(tubes.toggled(this.instance, this.player.frame));
+  toggleKeyframe() {
+    this.player.pause();
+    const { instance, player: { wanted } } = this;
+    const isPlaced = instance.placed.includes(wanted);
+    return tubes.boxAt(instance, wanted) && this.#put(() => ({ ...tubes.marked(instance, wanted, !isPlaced), unmoved: null }));
   }
 
   setDraft(draft) {
     this.draft = draft;
     this.#drawFrame();
-    this.onChange();
   }
 
   /** Begin to place a box by keyboard, from the selected one or from the middle of the picture. */
@@ -164,45 +159,44 @@ export class Editor {
     const step = altKey ? 1 : Math.max(1, Math.round(video.width / 100));
     const [x1, y1, x2, y2] = draft.box;
     const box = shiftKey ? [x1, y1, x2 + x * step, y2 + y * step] : tubes.slid(draft.box, x * step, y * step, video);
-    this.setDraft({ ...draft, box });
+    this.setDraft({ ...draft, box: tubes.fitted(box, video) });
   }
 
-  async placeDraft() {
-    const { video, instance, draft: { purpose }, player: { frame } } = this;
-    const box = tubes.fitted(this.draft.box, video);
-    const isNew = purpose === "add" || !instance;
+  /** Make a draft part of the video. */
+  async place({ purpose, box: drawn }, frame = this.player.frame) {
+    const { instance } = this;
+    const box = tubes.fitted(drawn, this.video);
     const alone = $("alone").checked;
-    this.setDraft(null);
-    // Boxes that were placed by hand are kept: a new box is then one more keyframe.
-    if (!isNew && (purpose === "adjust" || alone || instance.placed.some((placed) => placed !== frame))) {
-      const span = [Math.min(frame, tubes.first(instance)), Math.max(frame, tubes.last(instance))];
-      return this.put(tubes.moved(tubes.retimed(instance, ...span), frame, box, video, alone));
+    const isNew = purpose === "add" || !instance;
+    const isSameActor = () => {
+      const old = tubes.boxAt(instance, frame);
+      return alone || tubes.isLost(instance, frame) || (instance.placed.length > 0 && old && tubes.agree(old, box));
+    };
+    if (!isNew && (purpose === "adjust" || (purpose === "draw" && isSameActor()))) {
+      return this.#put((scene) => mended(scene, instance, frame, box, alone));
     }
-    const rows = await this.#follow([frame, ...box]);
-    if (video !== this.video) return;
-    const label = instance?.label ?? video.labels[0];
-    const drawn = { label, rows: [[frame, ...box]], placed: [frame] };
-    const timing = isNew ? rows : instance.rows;
-    const untracked = isNew && rows.length === 1;
-    const last = untracked ? Math.min(frame + Math.round(video.rate), video.frames - 1) : timing.at(-1)[0];
-    const saved = this.put(tubes.retimed(drawn, Math.min(frame, timing[0][0]), Math.max(frame, last), rows), isNew);
+    await this.#put((scene) => begun(scene, frame, box, isNew ? null : instance), isNew);
     drawNeighbours(this, this.onOpen);
-    return saved;
   }
 
-  /** The rows of the track that passes through this row's box; that row alone if there is none. */
-  async #follow([frame, ...box]) {
+  /** Put the instance that `make({video, others})` resolves to in place of the selected one, or beside the others. */
+  async #put(make, beside = false) {
     const { video } = this;
-    const rows = await post("follow", { video: video.id, frame, box });
-    return rows.map(([at, ...own]) => [at, ...tubes.fitted(own, video)]);
+    const place = beside ? video.instances.length : this.selected;
+    await this.commit(async () => {
+      const instance = await make({ video, others: video.instances.toSpliced(place, 1) });
+      return video.instances.toSpliced(place, 1, { ...instance, confidence: null });
+    });
+    this.select(place);
   }
 
   #draw() {
-    $("badges").replaceChildren(...badges(this.video.card));
+    const { card, label } = this.video;
+    const others = card.labels.filter((other) => other !== label).map((other) => badge("other", `Also in ${other}`));
+    $("badges").replaceChildren(...badges(card), ...others);
     drawPanel(this);
     drawLanes(this);
     this.#drawFrame();
-    this.onChange();
   }
 
   #drawFrame() {
@@ -210,8 +204,9 @@ export class Editor {
     if (!video) return;
     drawBoxes(this);
     drawPlayhead(this);
-    $("counter").textContent = `Frame ${player.frame} / ${video.frames - 1}`;
+    $("counter").textContent = `Frame ${player.wanted}${player.wanted === player.frame ? "" : "…"} / ${video.frames - 1}`;
     $("play").firstChild.textContent = player.playing ? "Pause" : "Play";
-    $("hint").textContent = draft ? DRAFT_HINT : HINT;
+    const lost = this.instance?.lost ?? [];
+    $("hint").textContent = HINTS[draft ? "draft" : lost.includes(player.frame) ? "lostHere" : lost.length ? "lost" : "usual"];
   }
 }

@@ -4,6 +4,7 @@ import { post } from "./api.js";
 import { card, colour, confidence, spans } from "./cards.js";
 import { $, fill, h } from "./dom.js";
 import { first, last, runs } from "./tubes.js";
+import { inTurn } from "./turns.js";
 
 export function drawPanel(editor) {
   const { video, selected } = editor;
@@ -11,21 +12,22 @@ export function drawPanel(editor) {
     "button.row",
     { title: Object.entries(tube.evidence ?? {}).map(([term, value]) => `${term} ${value.toFixed(2)}`).join(", "), ...attributes },
     mark,
-    h("span.name", {}, `${video.labels.length > 1 ? `${tube.label},` : "Frames"} ${first(tube)}–${last(tube)}`),
+    h("span", {}, `Frames ${first(tube)}–${last(tube)}`),
     h("span.quiet", {}, confidence(tube.confidence)),
     spans([runs(tube)], video.frames, () => ({})),
   );
   const instances = video.instances.map((tube, place) => row(tube, h("span.dot"), {
     style: colour(place),
     "aria-current": place === selected,
-    onclick: () => editor.select(place),
+    onclick: () => inTurn(() => editor.select(place)),
   }));
   const runners = video.runners_up.map((tube, place) => row(tube, h("kbd", {}, place + 1), {
-    onclick: (event) => editor.pick(place, event.shiftKey),
+    onclick: (event) => inTurn(() => editor.pick(place, event.shiftKey)),
     onpointerenter: () => editor.light(place),
     onpointerleave: () => editor.light(null),
   }));
-  fill($("instances"), instances, "None. Draw a box around the actor to add one.");
+  const none = video.card.unsolved ? "Not solved yet. Solve the class, or draw" : "None. Draw";
+  fill($("instances"), instances, `${none} a box around the actor to add one.`);
   fill($("runners"), runners, "None.");
 }
 
@@ -38,7 +40,7 @@ export async function drawNeighbours({ video, instance }, onOpen) {
   if (!instance) return show([], "None.");
   show([], "Looking…");
   try {
-    const found = await post("neighbours", { video: video.id, label: instance.label, rows: instance.rows });
+    const found = await post("neighbours", { video: video.id, label: video.label, rows: instance.rows });
     show(found.map((other) => card(other, other.weight.toFixed(2), () => onOpen(other.id))), "None.");
   } catch (error) {
     show([], error.message);

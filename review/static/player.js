@@ -14,7 +14,7 @@ export class Player {
   #run = 0;
   #seeking = null;
 
-  /** `onChange()` is called after each new picture, and when playing starts or stops. */
+  /** `onChange()` is called after each new picture, and when a seek or playing starts or stops. */
   constructor(onChange) {
     this.onChange = onChange;
   }
@@ -34,7 +34,14 @@ export class Player {
     this.pause();
     this.wanted = clamp(frame, 0, this.video.frames - 1);
     this.#seeking ??= this.#catchUp();
+    this.onChange();
     return this.#seeking;
+  }
+
+  /** Stop on the picture that is on screen, and give up any seek. */
+  hold() {
+    this.pause();
+    this.wanted = this.frame;
   }
 
   /** Stop, and resolve once the frame that was last asked for is on screen. */
@@ -80,8 +87,14 @@ export class Player {
         frame = this.wanted;
         const picture = await createImageBitmap(await this.#fetch(frame));
         if (video !== this.video) return;
-        this.#draw(frame, picture);
+        // Pictures on the way are shown too, unless the user has settled on the present one.
+        if (frame === this.wanted || this.frame !== this.wanted) this.#draw(frame, picture);
       } while (frame !== this.wanted);
+    } catch (error) {
+      if (video !== this.video) return;
+      this.wanted = this.frame;
+      this.onChange();
+      throw error;
     } finally {
       if (video === this.video) {
         this.#seeking = null;

@@ -51,6 +51,14 @@ def test_a_figure_is_followed_both_ways_without_hints(walk, monkeypatch):
     assert follow(walk, INFO, box_of(FIGURE, 20)).tube == followed.tube
 
 
+def test_a_flash_loses_nobody(tmp_path):
+    frames = moving_figure(40)
+    frames[25] = frames[25] // 2 + 128
+    followed = follow(Video(write_clip(tmp_path / "flash.mp4", frames)), INFO, box_of(FIGURE, 20))
+    assert followed.tube.overlap(FIGURE) > 0.8
+    assert not followed.lost.size
+
+
 def test_between_two_boxes_it_keeps_to_the_curve(tmp_path):
     ball = ball_along(20 + 3 * FRAMES, 100 - 70 * np.sin(FRAMES * np.pi / 39))
     followed = follow(filmed(tmp_path / "arc.mp4", ball), INFO, box_of(ball, 0, 39), (0, 39))
@@ -98,7 +106,8 @@ def test_a_hint_that_belongs_to_another_instance_is_left_out():
 
 def test_a_pin_of_one_box_takes_its_span_or_else_the_length_of_a_trimmed_class(walk):
     whole, trimmed = ([(tube, record(FIGURE))] * 3 for tube in (FIGURE, FIGURE.spanning(10, 19)))
-    assert [usual_seconds(solved) for solved in ([], whole, trimmed)] == [None, None, 0.4]
+    assert [usual_seconds("auto", solved) for solved in ([], whole, trimmed)] == [None, None, 0.4]
+    assert [usual_seconds(duration, trimmed) for duration in ("whole", 2.0)] == [None, 2.0]
     for span, seconds, expected in [((3, 30), 0.4, (3, 30)), (None, 0.4, (15, 25)), (None, None, (0, 39))]:
         tube = follow_person(walk, record(), box_of(FIGURE, 20), span, seconds)
         assert tube.overlap(FIGURE.spanning(*expected)) > 0.8

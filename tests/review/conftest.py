@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from browser import User, chromium, find_chromium, site
 from clips import moving_figure, write_clip
+from playwright.sync_api import expect
 
 from tubegraph import Project
 
@@ -25,3 +27,36 @@ def solved(tmp_path_factory):
 @pytest.fixture
 def project(solved, tmp_path):
     return Project(shutil.copytree(solved, tmp_path / "project"), workers=1)
+
+
+@pytest.fixture(scope="module")
+def stage():
+    """A browser's tab and a server. Playwright keeps an event loop running, so they end with the module."""
+    if not find_chromium():
+        pytest.skip("Chromium is not on the PATH")
+    expect.set_options(timeout=60_000)
+    with site() as served, chromium() as browser:
+        yield served, browser.new_page(viewport={"width": 1280, "height": 800})
+
+
+@pytest.fixture
+def user(stage, project):
+    """At the grid of Walk. The page must raise no error, and ask nothing of any other address."""
+    served, page = stage
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda request: request.url.startswith(served.address) or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    served.show(project)
+    page.goto(served.address)
+    user = User(page)
+    user.settle()
+    yield user
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    page.unroute_all()
+    page.goto("about:blank")
+    assert faults == []

@@ -1,4 +1,5 @@
 import io
+import json
 import socket
 
 import numpy as np
@@ -10,9 +11,9 @@ from PIL import Image
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.tube import Tube
+from tubegraph.exchange.drawing import COLOURS
 from tubegraph.ingest.video import Video
-from tubegraph.review import desk, pictures
-from tubegraph.review.following import follow
+from tubegraph.review import pictures
 from tubegraph.review.order import checking_order
 from tubegraph.review.server import listen, web_app
 from tubegraph.reviewing import open_desk
@@ -26,12 +27,16 @@ def client(project):
 
 
 def get(client, route, **query):
-    return client.get(f"/api/{route}", params=query)
+    return client.get(f"/api/{route}", params={"label": "Walk"} | query)
+
+
+def pinning(client, video, tubes):
+    revision = get(client, "video", video=video).json()["card"]["revision"]
+    return {"video": video, "label": "Walk", "pin": {"tubes": tubes}, "replaces": revision}
 
 
 def pin(client, video, tubes):
-    body = {"video": video, "pin": {"tubes": tubes}, "replaces": get(client, "video", video=video).json()["revision"]}
-    return client.post("/api/pin", json=body)
+    return client.post("/api/pin", json=pinning(client, video, tubes))
 
 
 @pytest.mark.parametrize(
@@ -47,7 +52,7 @@ def pin(client, video, tubes):
     ],
 )
 def test_other_hosts_and_origins_are_refused(client, project, headers):
-    body = {"video": A, "pin": {"tubes": []}, "replaces": get(client, "video", video=A).json()["revision"]}
+    body = pinning(client, A, [])
     assert client.post("/api/pin", json=body, headers=headers).status_code == 403
     assert client.get("/api/frame", params={"video": A, "index": 0}, headers=headers).status_code == 403
     assert project.pins() == {}
@@ -72,25 +77,26 @@ def test_it_listens_on_loopback_and_names_a_taken_port():
 
 
 def test_an_edit_does_not_overwrite_a_pin_that_it_has_not_seen(client, project):
-    seen = get(client, "video", video=A).json()["revision"]
+    stale = pinning(client, A, [])
     assert pin(client, A, [{"span": [2, 9]}]).status_code == 200
-    refusal = client.post("/api/pin", json={"video": A, "pin": None, "replaces": seen})
-    assert refusal.status_code == 409
+    refusal = client.post("/api/pin", json=stale)
+    assert refusal.status_code == 412
     assert "changed elsewhere" in refusal.json()["detail"]
     assert "frame 99" in pin(client, A, [{"span": [2, 99]}]).json()["detail"]
     assert project.pins()[A].tubes[0].span == (2, 9)
 
 
-def test_pages_follow_the_order_and_see_other_commands(client, project, monkeypatch):
-    monkeypatch.setattr(desk, "PAGE", 3)
-    order = get(client, "class", label="Walk").json()["order"]
+def test_lists_follow_the_order_and_see_other_commands(client, project):
+    order, stamp = get(client, "order").json()["order"], get(client, "stamp").json()
     pin(client, order[0], [])
-    pages = [get(client, "class", label="Walk", page=page).json() for page in (0, 1)]
-    assert [card["id"] for page in pages for card in page["cards"]] == [*order[1:], order[0]]
-    assert pages[0]["counts"] == {"all": 4, "open": 3, "reviewed": 1, "changed": 0}
+    assert get(client, "stamp").json() != stamp
+    assert get(client, "order").json()["order"] == [*order[1:], order[0]]
+    assert get(client, "order", search="E\u0301#1 walk").json()["order"] == ["Walk/<img src=x> & é#1.mp4"]
+    assert get(client, "classes").json()["classes"][0]["counts"] == {"all": 4, "open": 3, "reviewed": 1, "changed": 0}
     project.unpin(order[0])
     project.remove(order[1])
-    assert get(client, "classes").json()["classes"][0] == {"label": "Walk", "videos": 3, "reviewed": 0, "due": True}
+    walk = get(client, "classes").json()["classes"][0]
+    assert (walk["videos"], walk["reviewed"], walk["due"]) == (3, 0, True)
 
 
 def test_a_preview_moves_and_a_missing_file_is_explained(client, project):
@@ -105,12 +111,12 @@ def test_a_preview_moves_and_a_missing_file_is_explained(client, project):
     ("name", "options"),
     [
         ("b-frames.mp4", {"options": {"bf": "3", "g": "40"}}),
-        ("old.avi", {"codec": "mpeg4"}),
+        ("old.avi", {"codec": "mpeg4", "options": {"qmax": "2", "g": "20"}}),
         ("variable.mkv", {"times": np.cumsum(np.resize([0.02, 0.1, 0.04], 60))}),
     ],
 )
 def test_frames_are_exact_in_any_order_with_little_memory(tmp_path, monkeypatch, name, options):
-    monkeypatch.setattr(pictures, "BEHIND", 5)
+    monkeypatch.setattr(pictures, "BEHIND_PIXELS", 5 * 48 * 64)
     path = write_clip(tmp_path / name, [np.full((48, 64, 3), 4 * index, np.uint8) for index in range(60)], **options)
     video, opened = Video(path), []
     list(video)
@@ -120,9 +126,11 @@ def test_frames_are_exact_in_any_order_with_little_memory(tmp_path, monkeypatch,
         jpeg = frames.jpeg("clip", lambda: opened.append(index) or Video(path), video.info, index)
         return round(np.mean(Image.open(io.BytesIO(jpeg))) / 4)
 
-    wanted = [30, 29, 25, *range(31, 60), 30, 0, 59]
-    assert list(map(shown, wanted)) == wanted
-    assert opened == [30, 30, 0], "only a step back to a frame that was skipped or dropped decodes again"
+    near = [30, 29, 25, *range(31, 60)]
+    assert list(map(shown, near)) == near
+    assert opened == [30], "playing, and a few steps back, need no seek"
+    anywhere = np.random.default_rng(0).permutation(60).tolist()
+    assert list(map(shown, anywhere)) == anywhere
 
 
 def test_flagged_videos_come_first_then_the_least_confident_and_reviewed_ones_last():
@@ -133,9 +141,22 @@ def test_flagged_videos_come_first_then_the_least_confident_and_reviewed_ones_la
     assert checking_order(verdicts | {"empty": Verdict(())}, {"done"}) == ["odd", "empty", "weak", "sure", "done"]
 
 
-def test_a_drawn_box_follows_the_longest_track_through_it():
-    walker = Tube.from_rows([[frame, 10 + frame, 0, 30 + frame, 40] for frame in range(20)])
-    bystander = Tube.from_rows([[frame, 100, 0, 120, 40] for frame in range(50)])
-    proposals = [walker.spanning(3, 8), bystander, walker]
-    assert follow(proposals, 5, np.array([13, 0, 37, 44])).rows()[-1] == [19, 27, 0, 51, 44]
-    assert follow(proposals, 5, np.array([60, 0, 80, 40])).rows() == [[5, 60, 0, 80, 40]]
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"boxes": [[30, 1, 1, 9, 9]]}, "frame 30"),
+        ({"boxes": [[3, 9, 9, 1, 1]]}, "inverted"),
+        ({"boxes": [[3, 1, 1, 900, 9]]}, "outside"),
+        ({"last": 30}, "frame 30"),
+        ({"first": 4}, "outside the frames 4 to 29"),
+    ],
+)
+def test_boxes_that_cannot_be_followed_are_refused(client, change, complaint):
+    body = {"video": A, "label": "Walk", "boxes": [[3, 1, 1, 9, 9]], "others": []}
+    refusal = client.post("/api/follow", json=body | change)
+    assert refusal.status_code == 400
+    assert complaint in refusal.json()["detail"]
+
+
+def test_the_page_has_the_painters_colours(client):
+    assert json.dumps(COLOURS) in client.get("/static/cards.js").text
