@@ -6,6 +6,7 @@ from dataclasses import asdict, fields
 import numpy as np
 
 from tubegraph.core.graph import Layout, Pick
+from tubegraph.core.keys import key_of
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.graphstore.base import GraphStore
@@ -42,13 +43,12 @@ class Answers:
                 instances.append({"node": node} | {name: known[name] for name in _INSTANCE})
                 if pick.place is not None:
                     sources.append({"node": node, "source": self._node(label, pick.video, pick.place)})
-        properties = ", ".join(f"{name}: {name}" for name in ("node", *_INSTANCE))
         link = """MATCH (i:Instance {node: node}) WITH i, source MATCH (p:Proposal {node: source})
             CREATE (i)-[:FROM]->(p)"""
         self._store.write(
             # A transaction that is tried again may have gone through already.
             ("MATCH (i:Instance) WHERE i.node IN $nodes DETACH DELETE i", {"nodes": [i["node"] for i in instances]}),
-            *self._store.for_each(instances, f"CREATE (:Instance {{{properties}}})"),
+            *_creating(self._store, instances),
             *self._store.for_each(sources, link),
         )
 
@@ -124,6 +124,24 @@ class Answers:
             for place, properties in enumerate(layout_properties(layouts[row["label"], row["video"]]))
         ]
         self._store.write(*self._store.setting("Proposal", "node", rows))
+
+
+def keep_instances(store: GraphStore, label: str, verdicts: Mapping[str, Verdict]) -> None:
+    """Write the last tubes of the videos that wait. They are no members, so their nodes are numbered below zero."""
+    rows = [
+        {"node": -1 - int(key_of(label, video, rank)[:15], 16), "video": video, "label": label, "rank": rank}
+        | {"round": 0 if one.pinned else rank, "first_frame": one.tube.first, "last_frame": one.tube.last}
+        | {"pinned": one.pinned, "confidence": float(one.confidence)}
+        for video, verdict in verdicts.items()
+        for rank, one in enumerate(verdict.instances, 1)
+    ]
+    earlier = "MATCH (i:Instance {label: $label}) WHERE i.node < 0 DETACH DELETE i"
+    store.write((earlier, {"label": label}), *_creating(store, rows))
+
+
+def _creating(store: GraphStore, instances: Sequence[Row]) -> list[Statement]:
+    properties = ", ".join(f"{name}: {name}" for row in instances[:1] for name in row)
+    return store.for_each(instances, f"CREATE (:Instance {{{properties}}})")
 
 
 def _marks(verdict: Verdict) -> dict[int, Row]:

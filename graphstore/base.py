@@ -251,7 +251,8 @@ class GraphStore(ABC):
         self.write(*statements)
 
     def remove_action(self, label: str) -> None:
-        self.write(("MATCH (a:Action {name: $label}) DETACH DELETE a", {"label": label}))
+        nodes = "(n:Instance {label: $label})", "(n:Action {name: $label})"
+        self.write(*((f"MATCH {node} DETACH DELETE n", {"label": label}) for node in nodes))
 
 
 def aliased(columns: Mapping[str, str]) -> str:

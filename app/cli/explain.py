@@ -26,10 +26,11 @@ def explain(
 ) -> None:
     """Show why a video got its tubes: each term, the closest matches and the runner-up."""
     found: Explanation = open_project(project).explain(video)
+    proposals = "its proposals are lost" if found.proposals is None else counted(found.proposals, "proposal")
     for place, part in enumerate(found.classes):
         if place:
             print()
-        print(printable(f"{found.video}: class {part.label}, {counted(found.proposals, 'proposal')}"))
+        print(printable(f"{found.video}: class {part.label}, {proposals}"))
         for line in _remarks(found, part):
             print(printable(line))
         for number, tube in enumerate(part.tubes, 1):
@@ -61,7 +62,7 @@ def _remarks(found: Explanation, part: ClassExplanation) -> Iterator[str]:
         return
     if part.pinned and not part.out_of_date:
         yield "No tube: your correction gives none in this class."
-    elif found.proposals:
+    elif found.proposals != 0:
         yield "No tube: no proposal was chosen."
     else:
         yield "No tube: no actor was found in this video."

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.graphstore.store import GraphStore
+from tubegraph.ingest.hdf5 import DamagedRecord
 from tubegraph.outputs.source import Project
 from tubegraph.reports import ClassStatus
 
@@ -77,18 +78,21 @@ class Explanation:
 
     Attributes:
         pinned: Whether the user has corrected it. In a class that is out of date, the tubes may not show that yet.
-        proposals: How many candidate tubes it has.
+        proposals: How many candidate tubes it has; None if its HDF5 file is lost.
     """
 
     video: str
     pinned: bool
-    proposals: int
+    proposals: int | None
     classes: tuple[ClassExplanation, ...]
 
 
 def explain(project: Project, name: str) -> Explanation:
     video = project.resolve(name)
-    proposals = len(project.record(video).proposals.tubes)
+    try:
+        proposals = len(project.record(video).proposals.tubes)
+    except DamagedRecord:
+        proposals = None
     statuses, pin = project.status().classes, project.pins().get(video)
     classes = []
     with project.open_graph() as store:

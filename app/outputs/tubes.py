@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import TubegraphError
+from tubegraph.core.records import Record
 from tubegraph.core.tube import Tube
 from tubegraph.core.video_ids import VideoIds
 from tubegraph.evaluation import report
@@ -22,7 +24,7 @@ from tubegraph.exchange.options import ExportOptions, ExportReport
 from tubegraph.outputs.current import Current, current
 from tubegraph.outputs.source import Project, open_decoding
 from tubegraph.storage.catalog import open_catalog
-from tubegraph.storage.record_files import Loader
+from tubegraph.storage.record_files import record_or_blank
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,11 +41,10 @@ def export(project: Project, format: str, out: str | Path, options: ExportOption
                 node.update(selected=False, pinned=False)
         written = export_graph(graph, Path(out))
     else:
-        now, load = _annotated(project, options.classes), _loader(project)
+        now = _annotated(project, options.classes)
+        looks = _looks(project, now.annotations) if options.test_share else {}
         with open_decoding(project, "Exporting") as decoding:
-            written = exporting.export(
-                format, now.annotations, Path(out), options, decoding, lambda video: load(video).look
-            )
+            written = exporting.export(format, now.annotations, Path(out), options, decoding, looks.__getitem__)
     return replace(written, notes=[*written.notes, *now.notes])
 
 
@@ -53,8 +54,8 @@ def evaluate(
     path = Path(truth)
     # Before any solve, so that a faulty file is refused at once.
     own_file = None if importing.is_foreign(path) else read_labelled_truth(path)
-    now, settings, load = _annotated(project), project.settings, _loader(project)
-    annotations = now.annotations
+    now, settings = _annotated(project), project.settings
+    annotations, load = now.annotations, _loader(project)
     if own_file is None:
         infos = {video: annotation.info for video, annotation in annotations.items()}
         true = importing.read_tubes(path, infos, {video: each.labels for video, each in annotations.items()})
@@ -67,12 +68,7 @@ def evaluate(
             raise TubegraphError("Every video is pinned, so none is left to score.")
 
     def proposals(video: str) -> list[Tube]:
-        try:
-            record = load(video)
-        except TubegraphError:
-            if annotations[video].out_of_date:
-                return []  # It keeps its last tubes without a record.
-            raise
+        record = load(video)
         margin = settings.of_class(annotations[video].labels[0]).margin
         return [tube.grown(margin, record.info.width, record.info.height) for tube in record.proposals.tubes]
 
@@ -126,9 +122,18 @@ def _as_ids(names: Iterable[str], videos: Iterable[str]) -> list[str]:
     return [video if uses[video] == 1 else name for name, video in meant.items()]
 
 
-def _loader(project: Project) -> Loader:
+def _loader(project: Project) -> Callable[[str], Record]:
     with open_catalog(project.folder) as catalog:
-        return Loader(project.folder, {video: entry.record for video, entry in catalog.entries().items()})
+        entries = catalog.entries()
+    return lambda video: record_or_blank(project.folder, entries[video])
+
+
+def _looks(project: Project, videos: Iterable[str]) -> dict[str, Floats]:
+    """A video whose record is lost gets zeros, and so looks like no other."""
+    load = _loader(project)
+    looks = {video: load(video).look for video in videos}
+    size = max(map(len, looks.values()))
+    return {video: np.pad(look, (0, size - len(look))) for video, look in looks.items()}
 
 
 def _log(notes: Sequence[str]) -> None:

@@ -52,7 +52,7 @@ def reopen(entry: Entry, frame_rate: float) -> Video:
     """The entry's video, if it is still the footage of its record."""
     if path_is_lost(entry):
         raise TubegraphError(f"{entry.id}: {PATH_LOST}")
-    video = Video(entry.path, frame_rate)
+    video = Video(entry.path, frame_rate, entry.video_info() if entry.info else None)
     if stamp(entry.path) != entry.stamp and fingerprint(entry.path) != entry.fingerprint:
         raise TubegraphError(f"{entry.id} has changed since it was annotated. Run `tubegraph annotate` again.")
     return video

@@ -14,8 +14,10 @@ from tubegraph.core.files import RECORD_FORMAT
 from tubegraph.core.keys import key_of
 from tubegraph.core.pins import Pin, revision_of
 from tubegraph.core.settings import Settings
+from tubegraph.graphstore.parameters import graph_key
 from tubegraph.ingest.sources import Source
 from tubegraph.methods.registry import method_for
+from tubegraph.solver.parameters import SOLVER, VERSION
 from tubegraph.storage.catalog import Entry
 from tubegraph.storage.manifest import record_path
 
@@ -56,19 +58,25 @@ class Keys:
     def store(self) -> dict[str, Any]:
         """Where the graph belongs, and the matcher that weighs its edges."""
         address, matcher = self._settings.graph, method_for(self._settings, self._folder).matcher
-        return {"address": address, "owner": address and self._owner, "matcher": matcher.key}
+        return {"address": address, "owner": address and self._owner, "matcher": graph_key(matcher)}
+
+    @cached_property
+    def solver(self) -> str:
+        """Of the code and parameters that solve a class."""
+        method = method_for(self._settings, self._folder)
+        return key_of(VERSION, asdict(SOLVER), asdict(method.balance), method.model_key)
 
     def graph(self, records: Mapping[str, str]) -> str:
         """Of a class whose videos have these records."""
         return key_of(self.store, records)
 
-    def solution(self, label: str, entries: Sequence[Entry], pins: Mapping[str, Pin], *solver: object) -> str:
-        """Of a class's graph, the user's word on its videos, its settings, and what `solver` adds."""
+    def solution(self, label: str, entries: Sequence[Entry], pins: Mapping[str, Pin], *more: object) -> str:
+        """Of a class's graph, the user's word on its videos, its settings, the solver, and any `more`."""
         graph = self.graph({entry.id: entry.record for entry in entries if not entry.waiting})
         pinned = {it.id: pins[it.id] for it in entries if it.id in pins and pins[it.id].speaks_for(label)}
         said = {video: revision_of(pin.only([label])) for video, pin in pinned.items()}
         videos = [(it.id, it.labels, it.stretches_of(label), said.get(it.id)) for it in entries]
-        return key_of(graph, videos, asdict(self._settings.of_class(label)), solver)
+        return key_of(graph, videos, asdict(self._settings.of_class(label)), (self.solver, *more))
 
 
 def _time(path: Path) -> int | None:

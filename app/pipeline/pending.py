@@ -9,7 +9,6 @@ from tubegraph.core.errors import UsageError
 from tubegraph.core.pins import Pin
 from tubegraph.core.settings import Settings
 from tubegraph.pipeline.keys import Keys
-from tubegraph.pipeline.rounds import solver_key
 from tubegraph.reports import ClassStatus, Status
 from tubegraph.storage.catalog import REFUSED, UNFINISHED, Catalog, ClassState, Entry
 from tubegraph.storage.manifest import ANNOTATIONS, GRAPH, Manifest
@@ -63,13 +62,13 @@ def pending(found: Survey) -> Pending:
 
 def survey(catalog: Catalog, keys: Keys, settings: Settings, matching: bool = True) -> Survey:
     """It takes the videos for settled, as they are after a run's ingest."""
-    entries, pins, solver = catalog.entries(), read_pins(catalog.folder), solver_key(settings)
+    entries, pins = catalog.entries(), read_pins(catalog.folder)
     classes = {label: [entries[video] for video in videos] for label, videos in catalog.classes().items()}
     return Survey(
         entries,
         classes,
         catalog.states(),
-        {label: keys.solution(label, own, pins, solver, matching) for label, own in classes.items()},
+        {label: keys.solution(label, own, pins, matching) for label, own in classes.items()},
         pins,
         bool(settings.graph) or (catalog.folder / GRAPH).exists(),
         (catalog.folder / ANNOTATIONS).exists(),

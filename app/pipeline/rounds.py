@@ -1,37 +1,26 @@
 """Running the solver on the graph, for a batch of classes at a time."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import partial
 from operator import call
-from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from tubegraph.core.keys import key_of
 from tubegraph.core.pins import Pin
 from tubegraph.core.results import Solution
-from tubegraph.core.settings import Settings
 from tubegraph.methods.registry import method_for
 from tubegraph.pipeline.graphing import writing
 from tubegraph.pipeline.run import Run
-from tubegraph.solver.parameters import SOLVER, VERSION
 from tubegraph.storage.record_files import Loader
 
 LONG_VIDEOS = 500
-
-
-def solver_key(settings: Settings) -> str:
-    """Changes with the code and parameters that solve a class. It imports nothing heavy."""
-    method = method_for(settings, Path())
-    return key_of(VERSION, asdict(SOLVER), asdict(method.balance), method.model_key)
 
 
 def solve_in_graph(
     run: Run, classes: Mapping[str, Mapping[str, str]], pins: Mapping[str, Pin], matching: bool
 ) -> dict[str, Solution]:
     """Solve these classes, and leave the answer in the graph. `classes` gives the record of each of their videos."""
-    # The solver loads Numba, which `status` must not wait for when it asks for `solver_key`.
+    # The solver loads Numba, which a run with nothing to solve does without.
     from tubegraph.solver.classes import ClassSolver
     from tubegraph.solver.rounds import run_rounds
 

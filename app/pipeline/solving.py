@@ -6,7 +6,9 @@ from dataclasses import replace
 from tubegraph.core.batches import batches
 from tubegraph.core.pins import Pin
 from tubegraph.core.results import Instance, Solution, Verdict
+from tubegraph.graphstore.answers import keep_instances
 from tubegraph.pipeline.changes import Change, change_between
+from tubegraph.pipeline.graphing import writing
 from tubegraph.pipeline.pending import pending, survey
 from tubegraph.pipeline.rounds import solve_in_graph
 from tubegraph.pipeline.run import Run
@@ -55,7 +57,10 @@ def _save(
     """Store a class's verdicts, those of its waiting videos too, and note what has changed."""
     verdicts = dict(solved)
     records = {entry.id: no_record(entry.fingerprint) if entry.waiting else entry.record for entry in entries}
-    pinned = {video for video in solved if video in pins and pins[video].speaks_for(label)}
+    # A pinned video is flagged only if a part of its pin gave no tube, and then it still needs the user.
+    pinned = {
+        video for video in solved if video in pins and pins[video].speaks_for(label) and not solved[video].flagged
+    }
     for entry in entries:
         if entry.waiting and (stated := _stated(pins.get(entry.id), label)):
             verdicts[entry.id] = stated
@@ -70,6 +75,9 @@ def _save(
     for video, verdict in verdicts.items():
         if change := change_between(stored_instances(run.catalog, label, video), verdict.instances):
             run.changes[video] = max(change, run.changes.get(video, Change(0, "")))
+    if waiting := {video: verdict for video, verdict in verdicts.items() if video not in solved}:
+        with writing(run) as store:
+            keep_instances(store, label, waiting)
     save_verdicts(run.catalog, label, verdicts, records, pinned)
 
 

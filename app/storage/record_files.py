@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from cachetools import LRUCache, cached
 
-from tubegraph.core.records import Record
-from tubegraph.ingest.hdf5 import read_record
+from tubegraph.core.records import Proposals, Record
+from tubegraph.ingest.hdf5 import DamagedRecord, read_record
+from tubegraph.storage.catalog import Entry
 from tubegraph.storage.manifest import record_path
 
 # Linking asks for the same videos again and again, and reading one costs more than comparing two.
@@ -33,6 +35,14 @@ class Loader:
     def __call__(self, video: str) -> Record:
         path = record_path(self.folder, self.names[video])
         return _read(path, path.stat().st_mtime_ns if path.exists() else None)
+
+
+def record_or_blank(folder: Path, entry: Entry) -> Record:
+    """For what can do without: where the record is lost, one with no proposals and an empty look."""
+    try:
+        return Loader(folder, {entry.id: entry.record})(entry.id)
+    except DamagedRecord:
+        return Record(entry.fingerprint, entry.video_info(), np.zeros(0), Proposals([], np.zeros(0), {}))
 
 
 def _bytes(record: Record) -> int:

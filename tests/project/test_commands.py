@@ -21,7 +21,8 @@ def test_help_imports_nothing_heavy_and_status_no_model_or_database(undisturbed)
     done, modules = imported_by("--help")
     assert done.returncode == 0 and not modules & {"numpy", "h5py", "av", "cv2", "rich.console"}
     done, modules = imported_by("status", "--project", undisturbed.folder)
-    assert done.returncode == 0 and not modules & {"torch", "openvino", "ladybug", "neo4j"}
+    heavy = {"torch", "openvino", "ladybug", "neo4j", "h5py", "cv2", "numba", "scipy", "sklearn", "faiss"}
+    assert done.returncode == 0 and not modules & heavy
 
 
 def test_an_unreadable_file_is_listed_again_without_starting_a_worker(project, videos, cli):

@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 from projects import IDS, graph_videos, pin, write_video, written
 from quick_method import Quick
 
 from tubegraph import Project, TubegraphError
+from tubegraph.exchange.options import ExportOptions
 from tubegraph.graphstore.embedded import EmbeddedStore
 from tubegraph.storage.catalog import open_catalog
 from tubegraph.storage.manifest import BACKUP, record_path
@@ -88,6 +90,32 @@ def test_a_waiting_video_obeys_its_pin_and_its_new_class(small, videos):
     small.remove(IDS[4])
     small.solve()
     assert list(published(small)) == IDS[:4] and not small.annotations()[IDS[0]].reviewed
+
+
+def test_outputs_and_the_graph_keep_a_video_whose_file_and_record_are_both_gone(small, videos, tmp_path, cli):
+    truth = shutil.copy(small.folder / "annotations.json", tmp_path / "truth.json")
+    instances = "MATCH (i:Instance) RETURN i.video AS video, i.first_frame, i.confidence ORDER BY video, i.rank"
+    (videos / IDS[0]).unlink()
+    record_of(small, IDS[0]).unlink()
+    for _ in range(2):
+        assert small.explain(IDS[0]).classes[0].tubes and "proposals are lost" in cli("explain", IDS[0])[1]
+        assert small.evaluate(truth).rows()
+        small.export("mot", tmp_path / "mot", ExportOptions(test_share=0.4, media=False))
+        small.solve()
+    assert marked(small) == IDS[:1]
+    tubes = [video for video, its in small.annotations().items() for _ in its.instances]
+    assert [row["video"] for row in small.query(instances)] == tubes
+    small.remove(IDS[0])
+    small.solve()
+    assert {row["video"] for row in small.query(instances)} == {*IDS[1:]}
+
+
+def test_a_pinned_span_that_gave_no_tube_is_not_reviewed(small, monkeypatch):
+    monkeypatch.setattr("tubegraph.solver.guides.Guide.allows", lambda *_: np.zeros(2, bool))
+    pin(small, IDS[0], [{"span": [2, 9]}])
+    small.solve()
+    entry = published(small)[IDS[0]]
+    assert (entry["tubes"], entry["flagged"], entry["reviewed"]) == ([], True, False)
 
 
 def test_a_file_that_has_become_unreadable_keeps_its_tubes(small, videos):
