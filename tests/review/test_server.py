@@ -123,12 +123,12 @@ def test_frames_are_exact_in_any_order_with_little_memory(tmp_path, monkeypatch,
     frames = pictures.Frames(budget=8000)
 
     def shown(index):
-        jpeg = frames.jpeg("clip", lambda: opened.append(index) or Video(path), video.info, index)
+        jpeg = frames.jpeg("clip", lambda: opened.append(index) or Video(path, info=video.info), video.info, index)
         return round(np.mean(Image.open(io.BytesIO(jpeg))) / 4)
 
-    near = [30, 29, 25, *range(31, 60)]
+    near = [36, 35, 31, *range(37, 60)]
     assert list(map(shown, near)) == near
-    assert opened == [30], "playing, and a few steps back, need no seek"
+    assert opened == [36], "playing, and a few steps back, need no seek"
     anywhere = np.random.default_rng(0).permutation(60).tolist()
     assert list(map(shown, anywhere)) == anywhere
 
@@ -156,6 +156,21 @@ def test_boxes_that_cannot_be_followed_are_refused(client, change, complaint):
     refusal = client.post("/api/follow", json=body | change)
     assert refusal.status_code == 400
     assert complaint in refusal.json()["detail"]
+
+
+def test_frames_previews_and_following_seek(client, monkeypatch):
+    frames_from, keys = Video.frames_from, []
+
+    def noting(video, first):
+        keys.append(len(video.frame_index().keys))
+        return frames_from(video, first)
+
+    monkeypatch.setattr(Video, "frames_from", noting)
+    assert [get(client, route, video=A, index=25).status_code for route in ("frame", "preview")] == [200, 200]
+    body = {"video": A, "label": "Walk", "boxes": [[25, 30, 1, 50, 15]], "first": 20, "last": 29, "others": []}
+    assert len(client.post("/api/follow", json=body).json()["rows"]) == 10
+    assert len(keys) >= 3
+    assert all(keys), "each had an index of key frames"
 
 
 def test_the_page_has_the_painters_colours(client):
