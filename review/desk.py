@@ -14,7 +14,6 @@ from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import check_last_frame, check_within
 from tubegraph.graphstore.rows import proposal_id
 from tubegraph.ingest.following import follow, hints_apart, span_around
-from tubegraph.ingest.video import Video
 from tubegraph.review import pictures
 from tubegraph.review.snapshot import NotInProject, Snapshot
 from tubegraph.review.sources import Files, Project
@@ -129,7 +128,7 @@ class Desk:
             span = span_around(boxes.first, now.usual_seconds(label), info)
         hints = hints_apart(self._proposals(video), boxes, others)
         with _naming(video):
-            followed = follow(self._open(video), info, boxes, span, hints, within)
+            followed = follow(self._project.open_video(video), info, boxes, span, hints, within)
         return {"rows": followed.tube.rows(), "lost": followed.lost.tolist()}
 
     def frame(self, video: str, index: int) -> bytes:
@@ -138,19 +137,18 @@ class Desk:
         if index >= now.info(video).frames:
             raise NotInProject(f"{video} has no frame {index}")
         with _naming(video):
-            return self._frames.jpeg(now.footage(video), lambda: self._open(video), now.info(video), index)
+            return self._frames.jpeg(
+                now.footage(video), lambda: self._project.open_video(video), now.info(video), index
+            )
 
     def preview(self, video: str, label: str) -> bytes:
         return self._preview_at(video, label, (self.views.card(video, label)["version"], self._now.footage(video)))
 
     def _preview(self, video: str, label: str, _version: Hashable) -> bytes:
         with _naming(video):
-            return pictures.preview(self._open(video), self._now.info(video), self.views.tubes(video, label))
-
-    def _open(self, video: str) -> Video:
-        opened = self._project.open_video(video)
-        opened.info = self._now.info(video)  # without which it cannot seek
-        return opened
+            return pictures.preview(
+                self._project.open_video(video), self._now.info(video), self.views.tubes(video, label)
+            )
 
     def _proposals(self, video: str) -> Sequence[Tube]:
         return () if video in self._now.waiting else self._now.record(video).proposals.tubes
