@@ -80,6 +80,10 @@ class Footage:
         """The reverse of `to_pixels`."""
         return (pixel_boxes - self._origin) / self._extent
 
+    def pictures_from(self, first: int) -> Iterator[Picture]:
+        """A second look at the pictures from this one on. It marks no cuts."""
+        return (Picture(frame.index, False, frame, self._window) for frame in self.video.frames_from(first))
+
     def __iter__(self) -> Iterator[Picture]:
         scene = SceneSummary()
         small = ((frame, thumbnail(frame, self._window)) for frame in self.video)

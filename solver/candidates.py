@@ -24,6 +24,7 @@ class Candidates:
         whole: For each node, whether it is such a track.
         kind: For each node, the method's name for what it is.
         own: For each node, its score over the best of its kind in its video.
+        independence: For each video, 1 over the number of its partners that are cuts of its footage, itself included.
         votes: For each two videos, what their edges count; none where they were not compared.
     """
 
@@ -54,6 +55,7 @@ class Candidates:
         looks = np.stack([record.look for record in records])
         likeness = np.hstack([looks[others] @ look for others, look in zip(partners, looks, strict=True)])
         self._kinship = np.where(likeness >= SAME, balance.kin, 1.0)
+        self.independence = 1 / (1 + np.bincount(self._links[0], likeness >= SAME, count))
         self.weigh()
 
     def weigh(self, pinned: Collection[int] = (), doubted: Collection[int] = ()) -> None:

@@ -46,7 +46,7 @@ class ClassSolver:
             if video in pins and pins[video].speaks_for(graph.label)
         }
         self.model = model = method.model(candidates, self._guides, settings)
-        self._margins = looseness(candidates, self._guides, settings.margin)
+        self._margins = looseness(candidates, self._guides, settings.margin, model.tube)
         self._pinned = {video: self._pinned_instances(own) for video, own in self._guides.items()}
         self._rounds = settings.instances or parameters.most_rounds
         self._firsts = [node for video, node in enumerate(model.choice) if node != NONE and video not in self._guides]

@@ -1,6 +1,6 @@
 """Pins as the solver uses them: the nodes that they allow, and what they teach about the whole class."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeAlias
@@ -72,13 +72,23 @@ def obeying(candidates: Candidates, guides: Guides, allowed: Flags) -> Flags:
     return allowed
 
 
-def looseness(candidates: Candidates, guides: Guides, margin: float) -> Floats:
-    """How far each side of a box should move outward, in √(width × height): as the user draws, or the margin."""
+def looseness(
+    candidates: Candidates, guides: Guides, margin: float, tube: Callable[[int], Tube] | None = None
+) -> Floats:
+    """How far each side of a box should move outward, in √(width × height): as the user draws, or the margin.
+
+    Args:
+        tube: Gives the boxes that will be moved, for a whole track's node; by default the proposal's own.
+    """
     lessons: dict[int, list[Floats]] = {}
     parameters = candidates.parameters
     for guide in chain.from_iterable(guides.values()):
         if guide.pinned.tube and guide.track is not None:
-            track, drawn, info = candidates.tube(guide.track), guide.pinned.tube, candidates.records[guide.video].info
+            track, drawn, info = (
+                (tube or candidates.tube)(guide.track),
+                guide.pinned.tube,
+                candidates.records[guide.video].info,
+            )
             found = track.at(drawn.frames)
             usable = np.isin(drawn.frames, track.frames) & (geometry.iou(found, drawn.boxes) > parameters.least_fit)
             sides = (drawn.boxes - found) * geometry.OUTWARD / np.sqrt(geometry.area(found) + 1)[:, None]

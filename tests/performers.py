@@ -1,5 +1,7 @@
 """Classes of made-up people whose motion is known, as records and as a graph."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tubegraph.core.records import Record, VideoInfo
@@ -9,7 +11,8 @@ from tubegraph.graphstore.linking import update_classes
 from tubegraph.graphstore.store import open_store
 from tubegraph.methods.people.matching import PeopleMatcher
 from tubegraph.methods.people.method import PeopleMethod
-from tubegraph.methods.people.proposing import propose
+from tubegraph.methods.people.parameters import USUAL
+from tubegraph.methods.people.proposing import Shot, propose
 from tubegraph.methods.people.tracks import FEATURES, Track
 from tubegraph.solver.classes import ClassSolver
 
@@ -27,13 +30,16 @@ def person(seed, strokes=(), x=100, gain=1.0, roaming=0.0, steps=range(STEPS)):
     frames = np.arange(steps.start * STEP, steps.stop * STEP)
     tube = Tube(frames, np.tile([x, 100.0, x + 50, 300], (len(frames), 1)))
     ones = np.ones(len(steps))
-    return Track(tube, np.ones(8), gain * ones, ones, motion, roaming * ones)
+    sums = dict.fromkeys(("appearance", "body", "scene", "things"), np.ones(8))
+    return Track(tube, sums, gain * ones, ones, random.normal(size=(len(steps), 96)), motion, roaming * ones)
 
 
 def video(seed, *people, scene=0):
     random = np.random.default_rng(seed)
     look, things = random.normal(size=64), np.eye(4)[scene] + random.uniform(0, 0.02, 4)
-    return Record(str(seed), INFO, look / np.linalg.norm(look), propose(people, INFO.frames, STEP, things))
+    tracks = [replace(each, sums=each.sums | {"things": things, "scene": things}) for each in people]
+    proposals = propose([Shot(0, INFO.frames - 1, tracks)], STEP, USUAL.windows)
+    return Record(str(seed), INFO, look / np.linalg.norm(look), proposals)
 
 
 class Class:

@@ -11,19 +11,10 @@ from tubegraph.core import geometry
 from tubegraph.core.arrays import Flags, Floats, Ints
 from tubegraph.core.tube import Tube
 from tubegraph.methods.people import shaping
-from tubegraph.methods.people.paths import BEAT, Links
-from tubegraph.methods.people.sightings import actorness
+from tubegraph.methods.people.parameters import TrackParameters
+from tubegraph.methods.people.paths import Links
+from tubegraph.methods.people.sightings import Spotter
 from tubegraph.methods.people.survey import Stretch
-
-MOST_TRACKS = 6
-MOST_GROWTH = 1.8  # of a body's size along one link
-MOST_COST = 0.9  # a long track could pay for any link, and would jump from person to person
-NEAR_END = 8  # steps: a track that comes this close to an end of its stretch reaches it
-IDLE = 0.1  # the gain below which a sighting is not worth following
-LOYALTY = 20.0  # how fast a sighting's gain falls as its colours leave the track's
-LEEWAY = 4.0  # how many times cheaper links are while the actor is followed in flight
-SPECTATOR = 0.3  # of what motion alone gains
-FLIGHT_IDLE, FLIGHT_LIVELY, FLIGHT_GROWTH = 0.4, 0.5, 2.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +23,7 @@ class Chain:
 
     Attributes:
         tube: In 0..1 of the picture, on every frame.
-        gains: The `actorness` on each frame.
+        gains: `Spotter.gain` on each frame.
         chances: The detector's belief on each frame.
         appearance: The detector's features, summed.
     """
@@ -43,9 +34,9 @@ class Chain:
     appearance: Floats
 
 
-def link(stretch: Stretch) -> Iterator[Chain]:
-    pool = _Pool(stretch)
-    for number in range(MOST_TRACKS):
+def link(stretch: Stretch, spotter: Spotter, parameters: TrackParameters) -> Iterator[Chain]:
+    pool = _Pool(stretch, spotter, parameters)
+    for number in range(parameters.most_tracks):
         if pool.gains.max() <= 0:
             return
         path = pool.best_person()
@@ -59,7 +50,8 @@ class _Pool:
         gains: What a track gains by each; minus infinity once that person has a track there.
     """
 
-    def __init__(self, stretch: Stretch) -> None:
+    def __init__(self, stretch: Stretch, spotter: Spotter, own: TrackParameters) -> None:
+        self._own = own
         self._stretch, keys = stretch, stretch.keyframes
         self._boxes, self._chances, self._lively, arriving, leaving, self._colours, self._states = (
             np.concatenate([getattr(key, name) for key in keys])
@@ -70,28 +62,28 @@ class _Pool:
         # Each keyframe stands for the frames that are nearest to it.
         bounds = np.concatenate([[stretch.first - 0.5], (key_frames[1:] + key_frames[:-1]) / 2, [stretch.last + 0.5]])
         self._frames, self._since, self._until = key_frames[self._key], bounds[self._key], bounds[self._key + 1]
-        self._beats = (self._until - self._since) / stretch.step / BEAT
+        self._beats = (self._until - self._since) / stretch.step / own.beat
         self._sizes = np.sqrt(geometry.area(self._boxes))
 
         # A blob counts as a person only as far as the detector sees nobody move: else it is spray, or a ball.
         explained = gaussian_filter1d(self._most_by_key(self._chances * self._lively), 15, mode="reflect")[self._key]
         blobs = self._belief(self._lively * np.exp(-4 * explained))
-        self._worth = actorness(self._boxes, np.where(self._chances > 0, self._chances, blobs), self._lively)
-        self._hope = actorness(self._boxes, np.maximum(self._chances, self._belief(self._lively)), self._lively)
-        self.gains = (self._worth - IDLE) * self._beats
+        self._worth = spotter.gain(self._boxes, np.where(self._chances > 0, self._chances, blobs), self._lively)
+        self._hope = spotter.gain(self._boxes, np.maximum(self._chances, self._belief(self._lively)), self._lively)
+        self.gains = (self._worth - own.idle) * self._beats
 
         times = np.stack([self._frames, self._since, self._until], axis=1) / stretch.step
-        links = Links.between(times, self._boxes, arriving, leaving, self._colours, LEEWAY * MOST_COST)
-        steady = _within(self._sizes[links.earlier], self._sizes[links.later], MOST_GROWTH)
-        self._strict = links.only(steady & (links.costs < MOST_COST))
-        self._loose = links._replace(costs=links.costs / LEEWAY)
+        links = Links.between(times, self._boxes, arriving, leaving, self._colours, own)
+        steady = _within(self._sizes[links.earlier], self._sizes[links.later], own.most_growth)
+        self._strict = links.only(steady & (links.costs < own.most_cost))
+        self._loose = links._replace(costs=links.costs / own.leeway)
 
     def best_person(self) -> Ints:
         """The best path, found again with its usual colours in mind: left alone, it hops to whoever moves most."""
         path = self._strict.best_path(self.gains)
         apart = cdist(self._colours, self._colours[path], "cityblock") / self._colours.shape[1]
         usual = (((self._chances * self._beats)[path] + 1e-3) @ apart[path].clip(max=0.15)).argmin()
-        likeness = np.exp(-LOYALTY * apart[:, usual])
+        likeness = np.exp(-self._own.loyalty * apart[:, usual])
         # Light and pose change everyone's colours, so a sighting loses only against a better match at its time.
         best = self._most_by_key(likeness * (np.isfinite(self.gains) & (self._chances > 0.5)))[self._key]
         shares = np.minimum(likeness / np.maximum(best, 1e-3), 1)
@@ -99,9 +91,9 @@ class _Pool:
 
     def or_motion(self, path: Ints) -> Ints:
         """The path, unless something stirs far more: then the detector has seen only spectators."""
-        gains = (self._hope - FLIGHT_IDLE / 2) * self._beats
+        gains = (self._hope - self._own.flight_idle / 2) * self._beats
         moving = self._loose.best_path(gains)
-        if self.gains[path].sum() >= SPECTATOR * gains[moving].sum():
+        if self.gains[path].sum() >= self._own.spectator * gains[moving].sum():
             return path
         self._worth[moving] = self._hope[moving]
         return moving
@@ -109,29 +101,36 @@ class _Pool:
     def through_flight(self, path: Ints) -> Ints:
         """The path, carried on at both ends by whatever stirs: the detector loses a body that leaps or tumbles."""
         beyond = (self._key < self._key[path[0]]) | (self._key > self._key[path[-1]])
-        fit = (self._lively >= FLIGHT_LIVELY) & _within(self._sizes, np.median(self._sizes[path]), FLIGHT_GROWTH)
-        gains = np.where(beyond & fit, (self._hope - FLIGHT_IDLE) * self._beats, -np.inf)
+        fit = (self._lively >= self._own.flight_lively) & _within(
+            self._sizes, np.median(self._sizes[path]), self._own.flight_growth
+        )
+        gains = np.where(beyond & fit, (self._hope - self._own.flight_idle) * self._beats, -np.inf)
         gains[path] = 1e6
         return self._loose.best_path(gains)
 
     def take(self, path: Ints) -> Chain:
         """The path as a chain. No later path may use this person while it lasts."""
         stretch, since, until = self._stretch, self._since[path[0]], self._until[path[-1]]
-        near = NEAR_END * stretch.step
+        near = self._own.near_end * stretch.step
         first = stretch.first if since - stretch.first < near else int(np.ceil(since))
         last = stretch.last if stretch.last - until < near else int(until)
         seen, chances = Tube(self._frames[path], self._boxes[path]), self._chances[path]
-        tube = shaping.smooth(seen, chances, stretch.step).spanning(first, last)
+        tube = shaping.smooth(seen, chances, stretch.step, self._own).spanning(first, last)
         on_keys = np.zeros((2, len(self._key_frames)))
         on_keys[:, self._key[path]] = self._worth[path], chances
         worths, beliefs = (np.interp(tube.frames, self._key_frames, values) for values in on_keys)
         during = (self._frames >= first) & (self._frames <= last)
         self.gains[during & _same_person(seen.at(self._frames), self._boxes)] = -np.inf
-        return Chain(shaping.sweep(tube, stretch.step, stretch.rate), worths, beliefs, chances @ self._states[path])
+        return Chain(
+            Tube(tube.frames, tube.boxes.clip(0, 1)),
+            worths,
+            beliefs,
+            chances @ self._states[path],
+        )
 
     def _belief(self, lively: Floats) -> Floats:
         """That a box holds a person, by its motion alone."""
-        belief: Floats = (0.7 * lively) ** 2.5 * (geometry.area(self._boxes) < 0.15)
+        belief: Floats = (0.7 * lively) ** 2.5 * (geometry.area(self._boxes) < self._own.blob_area)
         return belief
 
     def _most_by_key(self, values: Floats) -> Floats:

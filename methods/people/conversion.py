@@ -1,5 +1,6 @@
 """Converts a detector for OpenVINO. It runs as a process of its own, which gives torch's memory back."""
 
+import json
 import logging
 import sys
 import warnings
@@ -11,23 +12,25 @@ import numpy as np
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import TubegraphError
-from tubegraph.methods.people.models import HEIGHT, MODEL, WIDTH
+from tubegraph.methods.people.models import CLASSES, HEIGHT, MODEL, WIDTH
 from tubegraph.methods.people.runtime import openvino
 
 CALIBRATION_PICTURES = 16
 
 
 def convert(name: str, folder: Path, integers: bool) -> None:
-    model = _export(name)
+    from tubegraph.methods.people.network import Network
+
+    network = Network(name)
+    model = _export(network)
+    (folder / CLASSES).write_text(json.dumps(network.classes), encoding="utf-8")
     openvino.save_model(_quantise(model) if integers else model, folder / MODEL, compress_to_fp16=False)
 
 
-def _export(name: str) -> Any:
+def _export(network: Any) -> Any:
     import torch
 
-    from tubegraph.methods.people.network import PersonNetwork
-
-    model = openvino.convert_model(torch.export.export(PersonNetwork(name), (torch.zeros(1, HEIGHT, WIDTH, 3),)))
+    model = openvino.convert_model(torch.export.export(network, (torch.zeros(1, HEIGHT, WIDTH, 3),)))
     model.reshape([1, HEIGHT, WIDTH, 3])
     return model
 

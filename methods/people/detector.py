@@ -1,6 +1,7 @@
 """Runs the detector: with OpenVINO on a processor core, or with torch on a GPU."""
 
 import ctypes.util
+import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -18,20 +19,25 @@ class Detections(NamedTuple):
 
     Attributes:
         boxes: In 0..1 of the picture.
-        chances: That the box holds a person.
+        chances: That the box holds each of the detector's classes.
         states: The detector's own features for the box.
-        things: For each of the detector's other classes, the chance that the picture shows one.
+        parts: A grid of features over the picture, from the middle of the network, which tell a body's pose.
+        gist: A coarser grid from its end, which tells what kind of thing is there.
     """
 
     boxes: Floats
     chances: Floats
     states: Floats
-    things: Floats
+    parts: Floats
+    gist: Floats
 
 
 class Detector(Protocol):
     batch: int
     """How many pictures it likes to get at once."""
+    size: tuple[int, int]
+    """Their width and height."""
+    classes: Sequence[str]
 
     def __call__(self, pictures: Sequence[Pixels]) -> list[Detections]: ...
 
@@ -40,6 +46,7 @@ class CoreDetector:
     """On one core. Each worker has its own."""
 
     batch = 1
+    size = models.WIDTH, models.HEIGHT
 
     def __init__(self, name: str, precision: str) -> None:
         from tubegraph.methods.people.runtime import openvino
@@ -49,6 +56,7 @@ class CoreDetector:
         if precision == "f32":
             options["INFERENCE_PRECISION_HINT"] = "f32"
         file = _model_file(name, precision)
+        self.classes: Sequence[str] = json.loads(file.with_name(models.CLASSES).read_bytes())
         try:
             self._model = openvino.Core().compile_model(file, "CPU", options)
         except RuntimeError as error:
@@ -63,11 +71,13 @@ class TorchDetector:
     """In batches on a torch device. Several workers share a GPU, so it is fed while each of them decodes."""
 
     batch = 16
+    size = models.WIDTH, models.HEIGHT
 
     def __init__(self, name: str, precision: str, device: str) -> None:
-        from tubegraph.methods.people.network import PersonNetwork
+        from tubegraph.methods.people.network import Network
 
-        self._network = PersonNetwork(name)
+        self._network = Network(name)
+        self.classes: Sequence[str] = self._network.classes
         self._device = device
         self._half = precision != "f32"
 
@@ -87,14 +97,13 @@ class TorchDetector:
         ]
 
 
-def fetch(name: str, precision: str) -> None:
-    """Download and convert the detector now, so that a failure comes once and before any long work."""
+def fetch(name: str, precision: str) -> Sequence[str]:
+    """Its classes. It is downloaded and converted now, so that a failure comes once and before any long work."""
     if _has_gpu():
-        from tubegraph.methods.people.network import PersonNetwork
+        from tubegraph.methods.people.network import Network
 
-        PersonNetwork(name)
-    else:
-        _model_file(name, precision)
+        return Network(name).classes
+    return json.loads(_model_file(name, precision).with_name(models.CLASSES).read_bytes())
 
 
 @cache
@@ -112,8 +121,5 @@ def _has_gpu() -> bool:
 
 
 def _model_file(name: str, precision: str) -> Path:
-    """OpenVINO runs floats in 16 bits where the processor can. Elsewhere, eight-bit integers are the fast way."""
-    from tubegraph.methods.people.runtime import openvino
-
-    narrow = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT") != openvino.Type.f32
-    return models.converted(name, "float" if narrow or precision == "f32" else "int8")
+    """Convolutions are fastest in eight bits. OpenVINO runs the rest in 16 where the processor can."""
+    return models.converted(name, "float" if precision == "f32" else "int8")

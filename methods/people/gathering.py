@@ -1,6 +1,6 @@
 """Gathers the tracks of a video's stretches as they come, so that only one stretch is in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -9,44 +9,73 @@ import numpy as np
 from tubegraph.core.records import Proposals
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
+from tubegraph.methods.people.actors import Actor
 from tubegraph.methods.people.chains import link
-from tubegraph.methods.people.proposing import MOST_TRACKS, propose
-from tubegraph.methods.people.survey import Stretch
+from tubegraph.methods.people.close_ups import view_of
+from tubegraph.methods.people.detector import Detector
+from tubegraph.methods.people.parameters import ProposerParameters
+from tubegraph.methods.people.proposing import Shot, propose
+from tubegraph.methods.people.sightings import Spotter
+from tubegraph.methods.people.survey import Stretch, Surveyor
 from tubegraph.methods.people.tracks import Track, carry_on, describe, follow
 
-BYSTANDER = 0.05  # of the stretch's best track's gain: weaker tracks are dropped
+
+def found_in(footage: Footage, detector: Detector, actor: str, own: ProposerParameters) -> Proposals:
+    surveyor = Surveyor(detector, Spotter(Actor.named(actor, detector.classes), own.sightings), own.survey)
+    shots: list[Shot] = []
+    for stretch in surveyor.stretches(footage, float(footage.video.rate), footage.aspect):
+        tracks = [
+            replace(track, tube=Tube(track.tube.frames, footage.to_pixels(track.tube.boxes).astype(np.float32)))
+            for track in _looking_closer(stretch, footage, surveyor, detector.size, own)
+        ]
+        if stretch.starts_shot:
+            shots.append(Shot(stretch.first, stretch.last, tracks))
+        else:
+            shots[-1] = Shot(shots[-1].first, stretch.last, carry_on(shots[-1].tracks, tracks))
+    return propose(shots, stretch.step, own.windows)
 
 
-def found_in(stretches: Iterable[Stretch], footage: Footage) -> Proposals:
-    tracks: list[Track] = []
-    things = []
-    for stretch in stretches:
-        chains = list(link(stretch))
-        least = BYSTANDER * max((chain.gains.sum() for chain in chains), default=0)
-        new = [describe(chain, stretch, footage.aspect) for chain in chains if chain.gains.sum() >= least]
-        tracks = tracks + new if stretch.starts_shot else carry_on(tracks, new)
-        # A track that may still go on is kept, however weak it is so far.
-        tracks.sort(key=lambda track: (track.tube.last < stretch.last, -track.gains.sum()))
-        del tracks[2 * MOST_TRACKS :]
-        things += [key.things for key in stretch.keyframes]
-    in_pixels = [
-        replace(track, tube=Tube(track.tube.frames, footage.to_pixels(track.tube.boxes).astype(np.float32)))
-        for track in tracks
-    ]
-    return propose(in_pixels, stretch.last + 1, stretch.step, np.mean(things, axis=0))
-
-
-def along(given: Sequence[Tube], stretches: Iterable[Stretch], footage: Footage) -> Proposals:
+def along(given: Sequence[Tube], footage: Footage, own: ProposerParameters) -> Proposals:
     """The user's own tracks keep their boxes and gaps, and cross cuts if the user says so."""
+    spotter = Spotter(Actor((), upright=True), own.sightings)
     pieces: list[list[Track]] = [[] for _ in given]
     in_units = [Tube(tube.frames, footage.to_unit(tube.boxes)) for tube in given]
-    for stretch in stretches:
+    for stretch in Surveyor(None, spotter, own.survey).stretches(footage, float(footage.video.rate), footage.aspect):
         for tube, parts in zip(in_units, pieces, strict=True):
-            if chain := follow(tube, stretch):
-                parts.append(describe(chain, stretch, footage.aspect))
+            if chain := follow(tube, stretch, spotter):
+                parts.append(describe(chain, stretch))
     tracks = []
     for tube, parts in zip(given, pieces, strict=True):
         if parts:
             inside = tube.frames <= stretch.last
             tracks.append(replace(reduce(Track.then, parts), tube=Tube(tube.frames[inside], tube.boxes[inside])))
-    return propose(tracks, stretch.last + 1, stretch.step, np.zeros(1))
+    return propose([Shot(0, stretch.last, tracks)], stretch.step, own.windows)
+
+
+def _tracks(stretch: Stretch, spotter: Spotter, own: ProposerParameters) -> list[Track]:
+    """The best first."""
+    chains = sorted(link(stretch, spotter, own.tracks), key=lambda chain: -chain.gains.sum())
+    least = own.tracks.bystander * chains[0].gains.sum() if chains else 0
+    return [describe(chain, stretch) for chain in chains if chain.gains.sum() >= least]
+
+
+def _looking_closer(
+    stretch: Stretch, footage: Footage, surveyor: Surveyor, detector_size: tuple[int, int], own: ProposerParameters
+) -> list[Track]:
+    """The stretch's tracks. Where the likeliest actors are small, those of close-ups take the place of theirs."""
+    far, near = _tracks(stretch, surveyor.spotter, own), list[Track]()
+    best = far[0].gains.sum() if far else 0
+    for _ in range(own.survey.most_close_ups):
+        if not far or (share := far[0].gains.sum() / best) < own.survey.close_up_share:
+            break
+        if not (view := view_of(far[0], stretch, footage.size, detector_size, own.survey)):
+            break
+        [closer] = surveyor.stretches(view.pictures(footage), stretch.rate, view.aspect)
+        # Any actor is large and central in a close-up, so the whole picture says which matters more.
+        tracks = [
+            replace(track, tube=view.to_whole(track.tube), gains=track.gains * share)
+            for track in _tracks(closer, surveyor.spotter, own)
+        ]
+        near += [track for track in tracks if not any(track.repeats(other) for other in near)]
+        far = [track for track in far[1:] if not view.shows(track.tube)]
+    return near + far

@@ -1,20 +1,22 @@
 """How alike two proposals of the `people` method are."""
 
+from dataclasses import asdict
+
 import numpy as np
 
-from tubegraph.core.arrays import Floats, unit
+from tubegraph.core.arrays import Floats
 from tubegraph.core.graph import Layout
+from tubegraph.core.keys import key_of
 from tubegraph.core.records import Record
-from tubegraph.methods.people.timelines import Timelines
-
-CHANCE = 0.15  # the cosine that unrelated windows often reach; below it, they get no edge
+from tubegraph.methods.people.parameters import USUAL
+from tubegraph.methods.people.timelines import VIEWS, Timelines
 
 
 class PeopleMatcher:
     """Whole tracks are compared with whole tracks, and windows with windows."""
 
-    key = "people 2"
-    terms = ("motion", "appearance", "scene")
+    key = key_of("people", 3, asdict(USUAL.windows))
+    terms = ("motion", "pose", "appearance", "scene")
 
     def layout(self, record: Record) -> Layout:
         timelines = Timelines.of(record.proposals)
@@ -22,10 +24,19 @@ class PeopleMatcher:
 
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
         mine, theirs = Timelines.of(a.proposals), Timelines.of(b.proposals)
-        pairs = np.ix_(mine.track, theirs.track)
-        whole = np.outer(mine.middle < 0, theirs.middle < 0)
-        motion = np.where(whole, (mine.manner @ theirs.manner.T)[pairs], mine.windows() @ theirs.windows().T)
-        appearance = (mine.appearance @ theirs.appearance.T)[pairs]
-        scene = np.full(whole.shape, unit(np.sqrt(mine.things)) @ unit(np.sqrt(theirs.things)))
-        weight = np.where(whole, (motion.clip(0) + appearance + 4 * scene) / 6, motion * (motion > CHANCE))
-        return {"weight": weight, "motion": motion, "appearance": appearance, "scene": scene}
+        pairs, whole = np.ix_(mine.track, theirs.track), np.outer(mine.middle < 0, theirs.middle < 0)
+        manner, body, appearance, scene = (
+            (getattr(mine, name) @ getattr(theirs, name).T)[pairs]
+            for name in ("manner", "body", "appearance", "things")
+        )
+        windows = {view: mine.windows(view) @ theirs.windows(view).T for view in VIEWS}
+        moment = sum(weight * windows[view] for view, weight in VIEWS.items())
+        return {
+            "weight": np.where(
+                whole, (manner + body + appearance + scene) / 4, moment * (moment > USUAL.windows.chance)
+            ),
+            "motion": np.where(whole, manner, windows["motion"]),
+            "pose": np.where(whole, body, windows["pose"]),
+            "appearance": appearance,
+            "scene": scene,
+        }

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from tubegraph.core.keys import key_of
 from tubegraph.core.settings import Settings
 from tubegraph.methods.people import models
+from tubegraph.methods.people.actors import Actor
+from tubegraph.methods.people.parameters import FAST, MODEL, USUAL, ProposerParameters
 from tubegraph.solver.parameters import PLAIN, Balance
 
 if TYPE_CHECKING:
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from tubegraph.solver.guides import Guides
     from tubegraph.solver.model import ClassModel
 
-VERSION = 2
-MODEL_VERSION = 1
+VERSION = 3
+MODEL_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class PeopleMethod:
     folder: Path
 
     trims = True
-    balance = Balance(own=0.3, kin=0.1)
-    model_key = key_of(MODEL_VERSION, asdict(PLAIN))
+    balance = Balance(own=0.4, kin=0.1)
+    model_key = key_of(MODEL_VERSION, asdict(PLAIN), asdict(MODEL))
 
     @property
     def matcher(self) -> Matcher:
@@ -41,26 +43,30 @@ class PeopleMethod:
         return PeopleMatcher()
 
     @property
+    def parameters(self) -> ProposerParameters:
+        return FAST if self.settings.fast and not self.settings.proposals else USUAL
+
+    @property
     def key(self) -> str:
         settings = self.settings
-        if settings.proposals:
-            return key_of("people", VERSION)
-        return key_of("people", VERSION, models.identity(settings.detector), settings.fast, settings.precision)
+        detecting = (
+            () if settings.proposals else (models.identity(settings.detector), settings.precision, settings.actor)
+        )
+        return key_of("people", VERSION, asdict(self.parameters), *detecting)
 
     def prepare(self) -> None:
         from tubegraph.methods.people import detector
 
         if not self.settings.proposals:
-            detector.fetch(self.settings.detector, self.settings.precision)
+            Actor.named(self.settings.actor, detector.fetch(self.settings.detector, self.settings.precision))
 
     def propose(self, footage: Footage, given: Sequence[Tube] | None = None) -> Proposals:
-        from tubegraph.methods.people import detector, gathering, survey
+        from tubegraph.methods.people import detector, gathering
 
         if given is not None:
-            return gathering.along(given, survey.survey(footage, None, survey.USUAL), footage)
+            return gathering.along(given, footage, self.parameters)
         model = detector.load(self.settings.detector, self.settings.precision)
-        pace = survey.FAST if self.settings.fast else survey.USUAL
-        return gathering.found_in(survey.survey(footage, model, pace), footage)
+        return gathering.found_in(footage, model, self.settings.actor, self.parameters)
 
     def model(self, candidates: Candidates, guides: Guides, settings: Settings) -> ClassModel:
         from tubegraph.methods.people.model import PeopleModel

@@ -1,92 +1,138 @@
-"""What a class's tubes are made of: whole tracks, or a stretch of time around a window."""
+"""The model of a class of the `people` method: who acts in each video, from when to when, and how surely."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from tubegraph.core.arrays import Flags, Ints
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
-from tubegraph.methods.people.instances import plausible
-from tubegraph.methods.people.timelines import Timelines
-from tubegraph.methods.people.timing import Alignment
+from tubegraph.methods.people.alignment import Alignment
+from tubegraph.methods.people.confidence import confidence, evidence
+from tubegraph.methods.people.cutting import decide, whole
+from tubegraph.methods.people.parameters import MODEL, ModelParameters
+from tubegraph.methods.people.shaping import loosened
+from tubegraph.methods.people.signs import Signs
+from tubegraph.methods.people.timelines import WINDOW, Timelines
 from tubegraph.solver.candidates import Candidates
-from tubegraph.solver.guides import Guide, Guides, obeying
+from tubegraph.solver.gmcp.problem import NONE
+from tubegraph.solver.guides import Guide, Guides, looseness, obeying
 from tubegraph.solver.plain import PlainModel
-
-BRIEF_COVERAGE, LASTING_COVERAGE = 0.6, 0.85  # of the actor's time in view
 
 
 class PeopleModel(PlainModel):
-    """A `ClassModel`.
+    """A `ClassModel`. Its nodes are windows if the action is brief, and else whole tracks."""
 
-    Attributes:
-        alignment: There if the action is brief, as is `reach`.
-        reach: For each video, the frames from a window's moment to the action's start and end.
-    """
-
-    def __init__(self, candidates: Candidates, guides: Guides, settings: Settings) -> None:
-        self.settings = settings
-        self.timelines = [Timelines.of(record.proposals) for record in candidates.records]
-        self.alignment: Alignment | None = None
-        self.reach: Sequence[tuple[float, float]] = ()
+    def __init__(
+        self, candidates: Candidates, guides: Guides, settings: Settings, own: ModelParameters = MODEL
+    ) -> None:
+        self._duration, self._own = settings.duration, own
+        self._timelines = [Timelines.of(record.proposals) for record in candidates.records]
+        self._unseen = [
+            video
+            for video, timelines in enumerate(self._timelines)
+            if timelines.seen.max(initial=0) < own.confidence.sighted and video not in guides
+        ]
+        self._alignment: Alignment | None = None
+        self._cut = whole("the duration is set to whole" if settings.duration == "whole" else "no track is long")
         super().__init__(candidates, guides)
+        # The user's own tracks are as exact as the user says.
+        self._margin = 0.0 if settings.proposals else settings.margin
+        for _ in range(0 if settings.proposals else 3):
+            # Pins teach a margin, which loosens the tracks that the pins are then held against.
+            self._margin = (self._margin + looseness(candidates, guides, settings.margin, self._track).mean()) / 2
+        self.decision = self._cut.decision
+        if self._unseen:
+            self.decision += (
+                f" The detector saw no {settings.actor} in {len(self._unseen)} of {len(self._timelines)} videos;"
+                " if something else acts, try --actor or --method paper."
+            )
+        if self._alignment and self._cut.reach is not None:
+            fit = self._alignment.fit
+            usual = fit[self.choice[self.choice != NONE]]
+            self.agreement = fit / max(np.median(usual) if len(usual) else 0, 1e-9)
+            self.merit = candidates.balance.own * candidates.own + fit
 
     def first_clique(self) -> tuple[Flags, Ints]:
-        candidates, guides, duration = self.candidates, self.guides, self.settings.duration
-        stated = _say_brief(candidates, guides) if duration == "auto" else duration != "whole"
-        why = "as the duration is set" if duration != "auto" else "as the pins show"
-        if not candidates.whole.all() and (stated or (stated is None and candidates.votes.nnz)):
-            allowed = _windows(candidates, guides)
-            choice = candidates.clique(obeying(candidates, guides, allowed))
-            alignment = Alignment(candidates, self.timelines, choice)
-            if stated or alignment.signs().brief:
-                self.alignment, self.reach = alignment, _reach(candidates, alignment, choice, guides, self.settings)
-                self.decision = f"Tubes are cut to the action, {why if stated else 'as the videos share a moment'}."
-                return allowed, choice
-        self.decision = f"Tubes are whole tracks, {why if stated is False else 'as no brief moment is shared'}."
-        return super().first_clique()
+        candidates, guides, duration = self.candidates, self.guides, self._duration
+        if duration == "whole" or candidates.whole.all():
+            return super().first_clique()
+        self._alignment = alignment = Alignment(
+            candidates, self._timelines, obeying(candidates, guides, ~candidates.whole)
+        )
+        signs = Signs.of(candidates, self._timelines, alignment)
+        steps = np.array([own.step for own in self._timelines], float)
+        seconds = None if isinstance(duration, str) else duration
+        self._cut = decide(candidates, alignment, signs, steps, guides, seconds, self._own)
+        if self._cut.reach is None:
+            return super().first_clique()
+        allowed, choice = _windows(candidates, guides), alignment.choice.copy()
+        for node in np.flatnonzero(obeying(candidates, guides, allowed) & candidates.whole)[::-1]:
+            choice[candidates.video[node]] = node
+        return allowed, choice
+
+    def next_clique(self, allowed: Flags, fixed: Ints) -> Ints:
+        """The first clique is the model, so later instances need not agree with each other."""
+        choice = np.full(len(fixed), NONE)
+        nodes = np.flatnonzero(allowed)
+        nodes = nodes[np.argsort(self.merit[nodes], kind="stable")]
+        choice[self.candidates.video[nodes]] = nodes
+        return choice
 
     def tube(self, node: int) -> Tube:
-        candidates = self.candidates
-        if self.alignment is None or candidates.whole[node]:
-            return candidates.tube(node)
-        moment, (before, after) = self.alignment.moment(node), self.reach[candidates.video[node]]
-        return candidates.tube(candidates.track[node]).between(moment + before, moment + after - 1)
+        candidates, reach = self.candidates, self._cut.reach
+        if not self._alignment or reach is None or candidates.whole[node]:
+            return self._track(node)
+        first, beyond = self._alignment.frame(node) + reach[candidates.video[node]]
+        return self._track(node).between(first, beyond - 1)
 
-    def further(self, first: int) -> Flags:
-        return plausible(self.candidates, self.timelines[self.candidates.video[first]], first, self.agreement)
+    def pinned_tube(self, guide: Guide, node: int) -> Tube:
+        return self._track(node).spanning(*guide.span) if guide.span else self.tube(node)
+
+    def _track(self, node: int) -> Tube:
+        candidates, video = self.candidates, self.candidates.video[node]
+        track, timelines = candidates.tube(candidates.track[node]), self._timelines[video]
+        if self._margin <= 0:
+            return track
+        seen = timelines.seen[timelines.rows(timelines.track[candidates.place(node)])]
+        rate = float(candidates.records[video].info.rate)
+        return loosened(track, seen, int(timelines.step), rate, self._margin, self._own.looseness)
 
     def rivals(self, node: int) -> Flags:
-        candidates = self.candidates
+        candidates, reach = self.candidates, self._cut.reach
         nodes = candidates.beside(node)
         middles = (candidates.graph.first_frame[nodes] + candidates.graph.last_frame[nodes]) / 2
-        length = np.ptp(self.reach[candidates.video[node]]) if self.reach and not candidates.whole[node] else np.inf
+        length = np.inf if reach is None or candidates.whole[node] else np.ptp(reach[candidates.video[node]])
         close = (np.abs(middles - middles[candidates.place(node)]) < length) | candidates.whole[nodes]
         return close & super().rivals(node)
 
+    def further(self, first: int) -> Flags:
+        """Windows that fit the class nearly as usual, or tracks of someone like the actor who is nearly as active."""
+        candidates, own = self.candidates, self._own
+        nodes, timelines = candidates.beside(first), self._timelines[candidates.video[first]]
+        if not candidates.whole[first]:
+            expected = np.sqrt(np.clip(self.agreement[first], 1e-9, 1))  # between the first's fit and the usual
+            return np.minimum(self.agreement[nodes] / expected, candidates.own[nodes]) >= own.further_window
+        starts, ends = candidates.graph.first_frame, candidates.graph.last_frame
+        frames, track = ends[nodes] - starts[nodes] + 1, timelines.track[candidates.place(first)]
+        beside = (np.minimum(ends[nodes], ends[first]) - np.maximum(starts[nodes], starts[first]) + 1).clip(0) / frames
+        # Passers-by come and go, so someone beside the actor must stay longer than someone alone.
+        stay = np.minimum(frames / (timelines.step * WINDOW * (1 + own.company * beside)), 1)
+        alike = timelines.body @ timelines.body[track] if timelines.body.any() else 1
+        strength = timelines.activity / max(timelines.activity[track], 1e-9) * timelines.sureness * alike
+        return strength[timelines.track] * stay >= own.further_track
 
-def _say_brief(candidates: Candidates, guides: Guides) -> bool | None:
-    """Whether the pinned videos show a brief action or a lasting one; None unless several agree.
+    def assess(self, node: int, rival: int | None) -> tuple[float, Mapping[str, float]]:
+        candidates = self.candidates
+        timelines = self._timelines[candidates.video[node]]
+        track = timelines.track[candidates.place(node)]
+        # A class too small to agree on anything holds nothing against a tube.
+        agreement = self.agreement[node] if candidates.votes.nnz else 1
+        terms = evidence(timelines, track, candidates.tube(node), agreement, self._cut.belief)
+        return confidence(terms, self._own.confidence), terms
 
-    The videos that people correct are the odd ones, so one alone must not turn the class.
-    """
-    timed = ([guide for guide in own if guide.span] for own in guides.values())
-    covered = np.array([_coverage(candidates, own) for own in timed if own])
-    for brief, agreeing in [(True, covered < BRIEF_COVERAGE), (False, covered > LASTING_COVERAGE)]:
-        if agreeing.sum() >= 2 and agreeing.mean() > 0.6:
-            return brief
-    return None
-
-
-def _coverage(candidates: Candidates, guides: Sequence[Guide]) -> float:
-    """The share of the actor's time in view that one video's pins cover; NaN if no track is on the actor."""
-    for guide in guides:
-        nodes = candidates.nodes(guide.video)
-        if (tracks := np.flatnonzero(guide.allows(candidates) & candidates.whole[nodes])).size:
-            frames, spans = candidates.tube(nodes.start + tracks[0]).frames, np.array([one.span for one in guides])
-            return float(((frames >= spans[:, :1]) & (frames <= spans[:, 1:])).any(0).mean())
-    return np.nan
+    def find_strays(self) -> list[int]:
+        return sorted({*super().find_strays(), *self._unseen})
 
 
 def _windows(candidates: Candidates, guides: Guides) -> Flags:
@@ -99,28 +145,3 @@ def _windows(candidates: Candidates, guides: Guides) -> Flags:
             if not (options & windows[nodes]).any():
                 allowed[nodes] |= options
     return allowed
-
-
-def _reach(
-    candidates: Candidates, alignment: Alignment, choice: Ints, guides: Guides, settings: Settings
-) -> list[tuple[float, float]]:
-    """What the videos share, corrected by the pinned spans, and stretched to a stated duration."""
-    steps = np.array([timelines.step for timelines in alignment.timelines], float)
-    found = np.array(alignment.extent())
-    taught = [
-        (np.add(own[0].span, [0, 1]) - alignment.moment(choice[video])) / steps[video]
-        for video, own in guides.items()
-        if own and own[0].span and choice[video] >= 0 and not candidates.whole[choice[video]]
-    ]
-    spans = [
-        (guide.span[1] - guide.span[0] + 1) / steps[video]
-        for video, own in guides.items()
-        for guide in own
-        if guide.span
-    ]
-    # Performances vary in length, so what the whole class shows counts as two pins.
-    middle = np.median([found.mean(), found.mean(), *np.mean(np.reshape(taught, (-1, 2)), axis=1)])
-    lengths = steps * (np.median([np.ptp(found), np.ptp(found), *spans]))
-    if not isinstance(settings.duration, str):
-        lengths = np.array([settings.duration * float(record.info.rate) for record in candidates.records])
-    return list(zip(middle * steps - lengths / 2, middle * steps + lengths / 2, strict=True))

@@ -13,8 +13,8 @@ from tubegraph.core.errors import TubegraphError
 from tubegraph.ingest.sources import stamp
 
 WIDTH, HEIGHT = 320, 256
-MODEL = "model.xml"
-VERSION = 2
+MODEL, CLASSES = "model.xml", "classes.json"
+VERSION = 3
 
 
 def identity(name: str) -> str:

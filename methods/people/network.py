@@ -1,16 +1,18 @@
-"""Any transformers object detector, as one torch module from pictures to people."""
+"""Any transformers object detector, as one torch module from pictures to boxes and features."""
 
 import math
 import os
 
+import numpy as np
 import torch
 
 from tubegraph.core.errors import TubegraphError
 
+PART_FEATURES, GIST_FEATURES = 64, 256
 FIRST_CELL = 0.082  # where DETR takes its first row and column of features to lie, in 0..1 of a small picture
 
 
-class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
+class Network(torch.nn.Module):  # type: ignore[misc]
     """Takes RGB pictures as batch × height × width × 3, in 0..255. Returns the fields of `detector.Detections`."""
 
     def __init__(self, name: str) -> None:
@@ -31,13 +33,15 @@ class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
             ) from error
         except ValueError as error:
             raise TubegraphError(f"{name} is not a transformers object detector") from error
-        people = [int(index) for index, label in self.model.config.id2label.items() if label.lower() == "person"]
-        if not people:
-            raise TubegraphError(f"The detector {name} has no class named 'person'")
         if self.model.config.model_type == "detr" and self.model.config.position_embedding_type == "sine":
             self.model.model.position_embedding = _SmallPositions(self.model.config.d_model // 2)
-        self.person = people[0]
-        self.classes = self.model.config.num_labels
+        self.classes = tuple(self.model.config.id2label[number] for number in range(self.model.config.num_labels))
+        self._maps: list[torch.Tensor] = []
+        stages = [module for path, module in self.model.named_modules() if path.endswith(("layer3", "layer4"))]
+        for stage in stages:
+            stage.register_forward_hook(lambda _module, _given, output: self._maps.append(output))
+        self.register_buffer("to_parts", _projection(1024, PART_FEATURES))
+        self.register_buffer("to_gist", _projection(2048, GIST_FEATURES))
         mean, spread = (processor.image_mean, processor.image_std) if processor.do_normalize else ([0] * 3, [1] * 3)
         self.register_buffer("mean", 255 * torch.tensor(mean, dtype=torch.float32).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(spread, dtype=torch.float32).view(3, 1, 1))
@@ -46,14 +50,23 @@ class PersonNetwork(torch.nn.Module):  # type: ignore[misc]
     def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, ...]:
         output = self.model(pixel_values=(pictures.permute(0, 3, 1, 2) - self.mean) / self.spread)
         # Detectors with an extra "nothing here" class share one probability among the classes; the others do not.
-        chances = output.logits.softmax(-1) if output.logits.shape[-1] > self.classes else output.logits.sigmoid()
+        chances = output.logits.softmax(-1) if output.logits.shape[-1] > len(self.classes) else output.logits.sigmoid()
         centres, extents = output.pred_boxes[..., :2], output.pred_boxes[..., 2:]
+        gist, parts = (self._maps.pop().sqrt().permute(0, 2, 3, 1) for _ in range(2))
         return (
             torch.cat([centres - extents / 2, centres + extents / 2], -1),
-            chances[..., self.person],
+            chances[..., : len(self.classes)],
             output.last_hidden_state[:, -chances.shape[1] :],
-            torch.cat([chances[..., : self.person], chances[..., self.person + 1 : self.classes]], -1).amax(1),
+            parts @ self.to_parts,
+            gist @ self.to_gist,
         )
+
+
+def _projection(channels: int, features: int) -> torch.Tensor:
+    """Random directions keep the angles between features, and need no data. They are the same on every machine."""
+    signs = np.random.RandomState(0).randint(2, size=(channels, features)) * 2.0 - 1
+    # Each sums to zero, which takes out what all channels have in common.
+    return torch.tensor((signs - signs.mean(0)) / math.sqrt(channels), dtype=torch.float32)
 
 
 class _SmallPositions(torch.nn.Module):  # type: ignore[misc]

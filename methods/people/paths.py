@@ -8,10 +8,7 @@ import numpy as np
 from numba import njit
 
 from tubegraph.core.arrays import Flags, Floats, Ints
-
-BEAT = 2.5  # steps: the stretch of time for which gains and costs are stated
-LONGEST_GAP = 7  # steps
-DISTANCE, RESIZING, RECOLOURING, MISSING = 0.7, 0.2, 1.0, 0.25  # the costs of a link
+from tubegraph.methods.people.parameters import TrackParameters
 
 
 class Links(NamedTuple):
@@ -23,11 +20,11 @@ class Links(NamedTuple):
 
     @classmethod
     def between(
-        cls, times: Floats, boxes: Floats, arriving: Floats, leaving: Floats, colours: Floats, most: float
+        cls, times: Floats, boxes: Floats, arriving: Floats, leaving: Floats, colours: Floats, own: TrackParameters
     ) -> Links:
-        """`times` holds each sighting's step, and the first and last that it stands for. No link costs over `most`."""
-        prices = DISTANCE, RESIZING, RECOLOURING, MISSING
-        return cls(*_links(times, boxes, arriving, leaving, colours, prices, LONGEST_GAP, most))
+        """`times` holds each sighting's step, and the first and last that it stands for."""
+        most = own.leeway * own.most_cost
+        return cls(*_links(times, boxes, arriving, leaving, colours, own.prices, own.beat, own.longest_gap, most))
 
     def only(self, kept: Flags) -> Links:
         return Links(self.earlier[kept], self.later[kept], self.costs[kept])
@@ -45,6 +42,7 @@ def _links(
     leaving: Floats,
     colours: Floats,
     prices: tuple[float, float, float, float],
+    beat: float,
     longest_gap: float,
     most: float,
 ) -> tuple[Ints, Ints, Floats]:
@@ -60,12 +58,12 @@ def _links(
                 break
             if passed == 0:
                 continue
-            carried = min(passed, BEAT) / 2
+            carried = min(passed, beat) / 2
             dx = centres[j, 0] - centres[i, 0] - carried * (leaving[i, 0] + arriving[j, 0])
             dy = centres[j, 1] - centres[i, 1] - carried * (leaving[i, 1] + arriving[j, 1])
-            off = (dx**2 + (0.75 * dy) ** 2) / ((sizes[i] + sizes[j]) / 2 + 0.03) ** 2 / max(passed / BEAT, 1)
+            off = (dx**2 + (0.75 * dy) ** 2) / ((sizes[i] + sizes[j]) / 2 + 0.03) ** 2 / max(passed / beat, 1)
             resized = abs(logs[i, 0] - logs[j, 0]) / 2 + abs(logs[i, 1] - logs[j, 1])
-            cost = distance * off + resizing * resized + missing * unseen / BEAT
+            cost = distance * off + resizing * resized + missing * unseen / beat
             if cost < most:
                 cost += recolouring * np.abs(colours[i] - colours[j]).mean()
                 if cost < most:

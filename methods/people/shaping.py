@@ -1,37 +1,37 @@
-"""From one person's boxes on keyframes to steady boxes that hold the whole body."""
+"""From one body's boxes on keyframes to steady boxes, and from those to loose ones."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats
 from tubegraph.core.tube import Tube
-
-PLACE_STEPS, SIZE_STEPS, USUAL_STEPS = 1.0, 4.0, 30.0  # how far each average reaches
-RESTORING = 0.5  # of the way from a shrunken size back to the usual one
-DOUBT = 0.25  # how much larger a box is where the detector saw nobody
-SWEEP_SECONDS = 1 / 12
+from tubegraph.methods.people.parameters import LoosenessParameters, TrackParameters
 
 
-def smooth(seen: Tube, chances: Floats, step: int) -> Tube:
+def smooth(seen: Tube, chances: Floats, step: int, own: TrackParameters) -> Tube:
     """A body's size changes more slowly than its place, and a sure box says more about both than a blob."""
     apart = (seen.frames[:, None] - seen.frames) / step
 
-    def averaged(values: Floats, spread: float, say: Floats | float = chances + 0.1) -> Floats:
-        weights = np.exp(-np.square(apart / spread) / 2) * say
-        mean: Floats = weights @ values / weights.sum(1, keepdims=True)
-        return mean
+    def averaged(values: Floats, spread: float) -> Floats:
+        weights = np.exp(-np.square(apart / spread) / 2) * (chances + 0.1)
+        return weights @ values / weights.sum(1, keepdims=True)
 
-    extents, usual = (averaged(geometry.extent(seen.boxes), spread) for spread in (SIZE_STEPS, USUAL_STEPS))
-    # A box that shrinks for a while, or that the detector hardly believes, mostly holds just a part of the body.
-    extents = extents + RESTORING * (usual - extents).clip(0)
-    extents = extents * (1 + DOUBT * averaged(1 - chances[:, None], SIZE_STEPS, say=1) ** 2)
-    return Tube(seen.frames, geometry.around(averaged(geometry.centre(seen.boxes), PLACE_STEPS), extents))
+    centres = averaged(geometry.centre(seen.boxes), own.place_steps)
+    return Tube(seen.frames, geometry.around(centres, averaged(geometry.extent(seen.boxes), own.size_steps)))
 
 
-def sweep(tube: Tube, step: int, rate: float) -> Tube:
-    """Between keyframes a body may leap or land unseen, so each box also covers its heights of the moments beside."""
-    frames = min(step, rate * SWEEP_SECONDS)
-    places = np.stack([tube.at(tube.frames - frames), tube.boxes, tube.at(tube.frames + frames)])
-    boxes = tube.boxes.copy()
-    boxes[:, 1], boxes[:, 3] = places[..., 1].min(0), places[..., 3].max(0)
-    return Tube(tube.frames, boxes.clip(0, 1))
+def loosened(track: Tube, seen: Floats, step: int, rate: float, margin: float, own: LoosenessParameters) -> Tube:
+    """What a margin adds where a body is hard to place, as it is for someone who draws loosely.
+
+    Args:
+        seen: The detector's belief on each step of the track.
+    """
+    extents = geometry.extent(track.boxes)
+    shrunk = (gaussian_filter1d(extents, own.usual_seconds * rate, axis=0) - extents).clip(0)
+    boxes = geometry.around(geometry.centre(track.boxes), extents + min(own.restoring * margin, 1) * shrunk)
+    reach = own.sweep_seconds * margin * rate
+    beside = np.stack([Tube(track.frames, boxes).at(track.frames + shift) for shift in (-reach, 0, reach)])
+    boxes[:, 1], boxes[:, 3] = beside[..., 1].min(0), beside[..., 3].max(0)
+    unseen = 1 - np.interp((track.frames - track.first) / step, np.arange(len(seen)), gaussian_filter1d(seen, 4))
+    return Tube(track.frames, geometry.grow(boxes, margin * unseen[:, None] ** 2))

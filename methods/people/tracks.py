@@ -1,12 +1,13 @@
-"""Tracks through a whole video, each with its body's motion on every step."""
+"""Tracks through a whole video, each with its body's motion and pose on every step."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
 from tubegraph.core import geometry
@@ -14,7 +15,7 @@ from tubegraph.core.arrays import Floats
 from tubegraph.core.tube import Tube
 from tubegraph.methods.people.chains import Chain
 from tubegraph.methods.people.motion import SIZE
-from tubegraph.methods.people.sightings import actorness, liveliness
+from tubegraph.methods.people.sightings import Spotter, liveliness
 from tubegraph.methods.people.survey import STEPS_PER_SECOND, Stretch
 
 ROWS, COLUMNS = 4, 4  # the cells of one half of the body
@@ -22,6 +23,7 @@ FEATURES = ROWS * COLUMNS * 3
 _CELL = np.array([2, 5])  # samples across and down a cell
 _CROP = _CELL * [2 * COLUMNS, ROWS]
 _REACH = np.array([1, 1.25])  # of the crop, in body heights
+BANDS = 3  # of a body, from head to foot
 
 
 @dataclass(frozen=True)
@@ -29,32 +31,40 @@ class Track:
     """A `Chain`, of any length, with a row of the other arrays for each step.
 
     Attributes:
+        sums: What the detector saw of the body and around it, by name, each summed over the keyframes.
+        pose: The detector's features of each band of the body.
         motion: How much each cell around the body moves down, up and sideways.
         roaming: How fast the person or the camera travels, in body heights per `STEPS_PER_SECOND` steps.
     """
 
     tube: Tube
-    appearance: Floats
+    sums: Mapping[str, Floats]
     gains: Floats
     chances: Floats
+    pose: Floats
     motion: Floats
     roaming: Floats
 
     def then(self, other: Track) -> Track:
         tube = Tube(np.hstack([self.tube.frames, other.tube.frames]), np.vstack([self.tube.boxes, other.tube.boxes]))
         rows = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in _BY_STEP)
-        return Track(tube, self.appearance + other.appearance, *rows)
+        return Track(tube, {name: total + other.sums[name] for name, total in self.sums.items()}, *rows)
+
+    def repeats(self, other: Track) -> bool:
+        """Whether the other is on the same body for most of this one's time."""
+        same = geometry.iou(self.tube.boxes, other.tube.at(self.tube.frames)) > 0.5
+        return bool((same & np.isin(self.tube.frames, other.tube.frames)).mean() > 0.5)
 
 
-_BY_STEP = ("gains", "chances", "motion", "roaming")
+_BY_STEP = ("gains", "chances", "pose", "motion", "roaming")
 
 
-def describe(chain: Chain, stretch: Stretch, aspect: float) -> Track:
+def describe(chain: Chain, stretch: Stretch) -> Track:
     """Its steps start at the tube's first frame."""
     tube, step = chain.tube, stretch.step
     frames = np.arange(tube.first, tube.last + 1, step)
     boxes = tube.at(frames + step / 2)
-    square = np.array([1 / aspect, 1])
+    square = np.array([1 / stretch.aspect, 1])
     heights = gaussian_filter1d((geometry.extent(boxes) / square).max(1), 8, mode="nearest").clip(0.01)
     motions = [stretch.motion_at(frame) for frame in frames.tolist()]
     crops = np.stack(
@@ -67,10 +77,12 @@ def describe(chain: Chain, stretch: Stretch, aspect: float) -> Track:
     travel = geometry.centre(tube.at(frames + step)) - geometry.centre(tube.at(frames)) - drift
     speeds = np.hypot(*(gaussian_filter1d(travel, 6, axis=0) / square).T) + np.hypot(*(drift / square).T)
     gains, chances = (np.interp(frames, tube.frames, values) for values in (chain.gains, chain.chances))
-    return Track(tube, chain.appearance, gains, chances, _pool(crops), speeds / heights * STEPS_PER_SECOND)
+    pose, sums = _seen(tube, stretch, frames + step / 2)
+    sums["appearance"] = chain.appearance
+    return Track(tube, sums, gains, chances, pose, _pool(crops), speeds / heights * STEPS_PER_SECOND)
 
 
-def follow(tube: Tube, stretch: Stretch) -> Chain | None:
+def follow(tube: Tube, stretch: Stretch, spotter: Spotter) -> Chain | None:
     """The steps of a user's own track that begin in the stretch. Where it has a box, it is taken to be a person."""
     first = max(tube.first, stretch.first + (tube.first - stretch.first) % stretch.step)
     if first > (last := min(tube.last, stretch.last)):
@@ -82,7 +94,7 @@ def follow(tube: Tube, stretch: Stretch) -> Chain | None:
     # Trackers that run on every few frames leave short gaps.
     seen = np.searchsorted(tube.frames, part.frames[:, None] + np.array([-4, 4]) * stretch.step)
     sure = (seen[:, 1] > seen[:, 0]).astype(float)
-    return Chain(part, actorness(boxes, sure, lively), sure, np.zeros(1))
+    return Chain(part, spotter.gain(boxes, sure, lively), sure, np.zeros(1))
 
 
 def carry_on(tracks: Sequence[Track], later: Sequence[Track]) -> list[Track]:
@@ -96,6 +108,34 @@ def carry_on(tracks: Sequence[Track], later: Sequence[Track]) -> list[Track]:
         else:
             joined.append(track)
     return joined
+
+
+def _seen(tube: Tube, stretch: Stretch, times: Floats) -> tuple[Floats, dict[str, Floats]]:
+    """The pose at these times, and the other `Track.sums`. Without a detector, all are zero."""
+    keys = [key for key in stretch.keyframes if tube.first <= key.frame <= tube.last]
+    if not keys:
+        return np.zeros((len(times), 1), np.float32), dict.fromkeys(("body", "scene", "things"), np.zeros(1))
+    frames = np.array([key.frame for key in keys])
+    boxes = tube.at(frames)
+    poses = np.stack([_under(key.parts, box, BANDS).ravel() for key, box in zip(keys, boxes, strict=True)])
+    between = make_interp_spline(frames, poses, k=min(1, len(keys) - 1))
+    return between(times.clip(frames[0], frames[-1])).astype(np.float32), {
+        "body": np.sum([_under(key.gist, box, 1)[0] for key, box in zip(keys, boxes, strict=True)], axis=0),
+        "scene": np.sum([key.gist.mean((0, 1), np.float32) for key in keys], axis=0),
+        "things": np.sum([key.things for key in keys], axis=0),
+    }
+
+
+def _under(grid: Floats, box: Floats, bands: int) -> Floats:
+    """The mean of a grid of features under each band of a box."""
+
+    def weights(start: float, end: float, cells: int, parts: int) -> Floats:
+        places = (start + (end - start) * (np.arange(3 * parts) + 0.5) / (3 * parts)) * cells - 0.5
+        nearness = 1 - np.abs(places.clip(0, cells - 1)[:, None] - np.arange(cells))
+        return nearness.clip(0).reshape(parts, 3, cells).mean(1, np.float32)
+
+    across, down = weights(box[0], box[2], grid.shape[1], 1)[0], weights(box[1], box[3], grid.shape[0], bands)
+    return down @ (across @ grid.astype(np.float32))
 
 
 def _crop(flow: Floats, middle: Floats, body: Floats) -> Floats:

@@ -45,9 +45,11 @@ def test_torch_and_openvino_see_the_same_person(data):
     name = Settings().detector
     batched, converted = detector.TorchDetector(name, "f32", "cpu"), detector.CoreDetector(name, "auto")
     for exact, quick in zip(batched(pictures), converted(pictures), strict=True):
-        assert min(exact.chances.max(), quick.chances.max()) > 0.9
-        assert geometry.iou(exact.boxes[exact.chances.argmax()], quick.boxes[quick.chances > 0.5]).max() > 0.85
-        assert np.corrcoef(exact.things**0.5, quick.things**0.5)[0, 1] > 0.8
+        sure, nearly = (each.chances[:, converted.classes.index("person")] for each in (exact, quick))
+        assert min(sure.max(), nearly.max()) > 0.9
+        assert geometry.iou(exact.boxes[sure.argmax()], quick.boxes[nearly > 0.5]).max() > 0.85
+        for name in ("parts", "gist"):
+            assert np.corrcoef(getattr(exact, name).ravel(), getattr(quick, name).ravel())[0, 1] > 0.8
 
 
 def test_without_a_network_the_message_says_what_to_do(tmp_path):

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from tubegraph.core import geometry
 from tubegraph.core.tube import Tube
 from tubegraph.methods.people import shaping
+from tubegraph.methods.people.actors import Actor
 from tubegraph.methods.people.chains import link
-from tubegraph.methods.people.sightings import Sightings
+from tubegraph.methods.people.parameters import MODEL, USUAL
+from tubegraph.methods.people.sightings import Sightings, Spotter
 from tubegraph.methods.people.survey import Stretch
 
 KEYS, APART = 40, 4
@@ -20,13 +22,15 @@ def body(x, y=0.5, height=0.4, chance=1.0, lively=0.5, colour=0.5):
 
 
 def tracks(bodies_at):
-    stretch = Stretch(0, (KEYS - 1) * APART, step=2, rate=30, starts_shot=True)
+    stretch = Stretch(0, (KEYS - 1) * APART, step=2, rate=30, aspect=4 / 3, starts_shot=True)
     for key in range(KEYS):
         rows = np.array([*bodies_at(key), body(0.02, 0.05, 0.05, chance=0, lively=0)])
         still, colours = np.zeros((len(rows), 2)), np.tile(rows[:, 6:], 12)
-        seen = Sightings(key * APART, rows[:, :4], rows[:, 4], rows[:, 5], still, still, colours, colours, np.zeros(1))
+        seen = Sightings(
+            key * APART, rows[:, :4], rows[:, 4], rows[:, 5], still, still, colours, colours, *np.zeros((3, 1))
+        )
         stretch.keyframes.append(seen)
-    return [chain.tube for chain in link(stretch)]
+    return [chain.tube for chain in link(stretch, Spotter(Actor((0,), upright=True), USUAL.sightings), USUAL.tracks)]
 
 
 def test_neighbours_who_take_turns_to_move_keep_their_own_tracks():
@@ -49,18 +53,21 @@ def test_a_lost_actor_is_followed_only_by_strong_motion_of_a_body_s_size(lively,
     assert tracks(leap)[0].last == pytest.approx(last_key * APART, abs=APART / 2)
 
 
-def test_a_box_that_loses_the_legs_for_a_while_gets_some_back():
-    heights = geometry.extent(tracks(lambda key: [body(0.5, height=0.28 if 15 <= key < 25 else 0.4)])[0].boxes)[:, 1]
-    assert heights.min() > 0.32
-    assert heights[0] == pytest.approx(0.4)
+def test_a_box_fits_a_body_that_tucks_and_only_a_margin_loosens_it():
+    [track] = tracks(lambda key: [body(0.5, height=0.2 if 15 <= key < 25 else 0.4)])
+    heights = [
+        geometry.extent(shaping.loosened(track, np.ones(2 * KEYS), 2, 30, margin, MODEL.looseness).boxes)[:, 1]
+        for margin in (0, 0.15)
+    ]
+    assert (heights[0][0], heights[0].min()) == pytest.approx((0.4, 0.2), abs=0.005)
+    assert heights[1].min() > 0.25
 
 
 @given(st.floats(0, 1), st.integers(1, 9))
-def test_a_steady_box_stays_in_place_and_grows_only_with_doubt(chance, count):
-    box = np.array(body(0.5)[:4])
-    smoothed = shaping.smooth(Tube(np.arange(count) * APART, np.tile(box, (count, 1))), np.full(count, chance), 2)
-    assert geometry.centre(smoothed.boxes) == pytest.approx(np.full((count, 2), 0.5))
-    assert geometry.extent(smoothed.boxes)[:, 1] == pytest.approx(np.full(count, 0.4 + 0.1 * (1 - chance) ** 2))
+def test_a_steady_box_stays_as_it_is_however_unsure(chance, count):
+    boxes = np.tile(body(0.5)[:4], (count, 1))
+    smoothed = shaping.smooth(Tube(np.arange(count) * APART, boxes), np.full(count, chance), 2, USUAL.tracks)
+    assert smoothed.boxes == pytest.approx(boxes)
 
 
 @pytest.mark.parametrize(("height", "lively", "x"), [(0.1, 0.02, 0.3), (0.4, 0.5, 0.8)])

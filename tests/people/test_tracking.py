@@ -1,5 +1,7 @@
 """Everything after the detector, on footage of a red figure that a colour threshold can find."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from clips import backdrop, figure_boxes, moving_figure, write_clip
@@ -7,20 +9,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tubegraph.core import geometry
+from tubegraph.core.errors import UsageError
 from tubegraph.core.overlap import overlaps
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.footage import Footage
 from tubegraph.ingest.video import Video
-from tubegraph.methods.people import gathering, survey
+from tubegraph.methods.people import gathering
 from tubegraph.methods.people.detector import Detections
 from tubegraph.methods.people.motion import MotionMeter
+from tubegraph.methods.people.parameters import FAST, USUAL
 from tubegraph.methods.people.timelines import Timelines
 
 SCENE = backdrop(320, 240)
 
 
 class RedFinder:
-    def __init__(self, batch=1, blind=False):
+    """Takes what is red for a dog, or a person. It needs `least` rows of pixels to see one."""
+
+    size, classes = (320, 256), ("dog", "person")
+
+    def __init__(self, batch=1, blind=False, kind="person", least=0):
+        self.kind, self.least = kind, least
         self.batch, self.blind, self.looks = batch, blind, 0
 
     def __call__(self, pictures):
@@ -29,11 +38,11 @@ class RedFinder:
 
     def look(self, picture):
         rows, columns = np.nonzero((picture[..., 0] > 200) & (picture[..., 1] < 60))
-        seen = len(rows) > 0 and not self.blind
+        seen = len(set(rows)) > self.least and not self.blind
         box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] if seen else [0, 0, 1, 1]
-        return Detections(
-            np.array([box]) / np.tile(picture.shape[1::-1], 2), np.array([seen * 0.99]), np.ones((1, 4)), [1.0]
-        )
+        chances = np.array([[0.99 * seen * (name == self.kind) for name in self.classes]])
+        grid = picture[::16, ::16] / 255
+        return Detections(np.array([box]) / np.tile(picture.shape[1::-1], 2), chances, np.ones((1, 4)), grid, grid)
 
 
 def walk(count, speed=1.0, scene=SCENE):
@@ -47,9 +56,9 @@ def walk(count, speed=1.0, scene=SCENE):
     return frames, tube
 
 
-def tracks(tmp_path, frames, detector=None, pace=survey.USUAL):
+def tracks(tmp_path, frames, detector=None, pace=USUAL, actor="person"):
     footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames, options={"preset": "ultrafast"})))
-    proposals = gathering.found_in(survey.survey(footage, detector or RedFinder(), pace), footage)
+    proposals = gathering.found_in(footage, detector or RedFinder(), actor, pace)
     return [tube for tube, middle in zip(proposals.tubes, Timelines.of(proposals).middle, strict=True) if middle < 0]
 
 
@@ -68,16 +77,45 @@ def test_the_shortest_clips_get_a_tube(tmp_path, count):
 
 def test_keyframes_follow_the_speed_of_the_actor(tmp_path):
     looks = []
-    for speed, pace in [(0.5, survey.FAST), (0.5, survey.USUAL), (7, survey.USUAL)]:
+    for speed, pace in [(0.5, FAST), (0.5, USUAL), (7, USUAL)]:
         tracks(tmp_path, walk(100, speed)[0], detector := RedFinder(), pace)
         looks.append(detector.looks)
     assert looks[0] < looks[1] < looks[2] <= 26
 
 
-def test_a_track_goes_on_across_stretches(tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "MOST_STEPS", 12)
+def test_a_track_goes_on_across_stretches(tmp_path):
     frames, true = walk(80)
-    assert tracks(tmp_path, frames)[0].overlap(true) > 0.8
+    short = replace(USUAL, survey=replace(USUAL.survey, most_steps=12))
+    assert tracks(tmp_path, frames, pace=short)[0].overlap(true) > 0.8
+
+
+@pytest.mark.parametrize("speed", [1, 12], ids=["staying", "travelling"])
+def test_an_actor_too_small_for_the_whole_picture_is_found_in_a_close_up(tmp_path, speed):
+    true = Tube.from_rows([[n, 300 + speed * n, 400, 350 + speed * n, 500] for n in range(40)])
+    frames = [backdrop(1280, 720)] * len(true)
+    for n, (x1, y1, x2, y2) in enumerate(true.boxes.astype(int)):
+        frames[n] = frames[n].copy()
+        frames[n][y1:y2, x1:x2] = 255, 0, 0
+        frames[n][y1 + 10 + n % 5 * 15 :][:12, x1 + 8 : x2 - 8] = 255
+    assert tracks(tmp_path, frames, RedFinder(least=60))[0].overlap(true) > 0.85
+
+
+def test_a_large_actor_in_a_large_picture_costs_no_second_look(tmp_path):
+    looks = []
+    for size in [(320, 240), (960, 720)]:
+        tracks(tmp_path, walk(30, scene=backdrop(*size))[0], detector := RedFinder())
+        looks.append(detector.looks)
+    assert looks[0] == looks[1]
+
+
+@pytest.mark.parametrize(("actor", "found"), [("person", 0), ("dog", 1), ("Animal", 1), ("dog,person", 1)])
+def test_the_actor_is_the_kind_asked_for(tmp_path, actor, found):
+    assert len(tracks(tmp_path, walk(1)[0] * 12, RedFinder(kind="dog"), actor=actor)) == found
+
+
+def test_an_unknown_actor_is_refused_with_those_that_are_known(tmp_path):
+    with pytest.raises(UsageError, match=r"knows no 'rhino'.*dog, person"):
+        tracks(tmp_path, walk(1)[0], actor="rhino")
 
 
 def test_a_cut_ends_a_track(tmp_path):
@@ -107,7 +145,7 @@ def test_given_tracks_keep_their_boxes_and_gaps(tmp_path):
     kept = (true.frames < 20) | (true.frames > 30)
     own = Tube(true.frames[kept], true.boxes[kept])
     footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames)))
-    proposals = gathering.along([own], survey.survey(footage, None, survey.USUAL), footage)
+    proposals = gathering.along([own], footage, USUAL)
     assert proposals.tubes[0] == own
     assert all(np.isin(tube.frames, own.frames).all() for tube in proposals.tubes)
 
@@ -139,8 +177,7 @@ def test_a_given_track_keeps_one_grid_of_steps_across_stretches_and_no_window_li
     frames[31:] = walk(150, scene=backdrop(320, 240, seed=5)[::-1] // 2)[0][31:]
     kept = (true.frames < 50) | (true.frames >= 110)
     footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames, options={"preset": "ultrafast"})))
-    stretches = list(survey.survey(footage, None, survey.USUAL))
-    proposals = gathering.along([Tube(true.frames[kept], true.boxes[kept])], stretches, footage)
-    assert [stretch.first for stretch in stretches] == [0, 31]
+    proposals = gathering.along([Tube(true.frames[kept], true.boxes[kept])], footage, USUAL)
+    assert [picture.index for picture in footage if picture.starts_shot] == [0, 31]
     assert Timelines.of(proposals).ends.tolist() == [75]
     assert min(map(len, proposals.tubes)) > 15

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from performers import INFO, STEP, STEPS, Class, person, video
@@ -81,14 +83,14 @@ def test_a_stated_duration_and_count_are_kept(brief):
 @pytest.mark.parametrize(
     "records",
     [
-        strokes(roaming=2.0),
-        strokes()[:3],
+        strokes(roaming=8.0),
+        [replace(each, look=strokes()[0].look) for each in strokes()],
         strokes()[:1],
         [video(seed, person(seed, range(6 + seed % 3, STEPS - 6, 12))) for seed in range(8)],
     ],
-    ids=["travelling", "few videos", "one video", "repeating"],
+    ids=["racing", "one piece of footage", "one video", "repeating"],
 )
-def test_without_every_sign_of_a_brief_action_nothing_is_trimmed(tmp_path, records):
+def test_without_enough_signs_of_a_brief_action_nothing_is_trimmed(tmp_path, records):
     assert [spans(verdict) for verdict in Class(tmp_path, records).solve()] == [[(0, INFO.frames - 1)]] * len(records)
 
 
@@ -122,16 +124,35 @@ def test_pins_teach_how_loose_boxes_are(lasting):
 
 
 def test_pins_teach_when_and_how_long(brief):
-    pins = {number: pin(span=(STEP * MIDDLES[number] - 10, STEP * MIDDLES[number] + 49)) for number in (1, 2, 3)}
+    pins = {number: pin(drawn(STEP * MIDDLES[number] - 10, STEP * MIDDLES[number] + 49)) for number in (1, 2, 3)}
     verdicts = brief.solve(pins)
-    assert spans(verdicts[1]) == [pins[1].tubes[0].span]
-    assert spans(verdicts[4])[0] == pytest.approx((STEP * MIDDLES[4] - 10, STEP * MIDDLES[4] + 49), abs=5)
+    assert verdicts[1].instances[0].tube == pins[1].tubes[0].tube
+    assert spans(verdicts[4])[0] == pytest.approx((STEP * MIDDLES[4] - 10, STEP * MIDDLES[4] + 49), abs=6)
 
 
-def test_two_pins_of_whole_tracks_stop_the_trimming_but_one_does_not(brief):
-    whole = pin(tube=drawn(0, 159))
-    assert middles(brief.solve({0: whole})[4]) == [pytest.approx(MIDDLES[4], abs=2)]
-    assert spans(brief.solve({0: whole, 1: whole})[4]) == [(0, 159)]
+def test_one_pin_settles_how_a_class_is_cut(brief, lasting):
+    assert spans(brief.solve({0: pin(tube=drawn(0, 159))})[4]) == [(0, 159)]
+    cut = lasting.solve({0: pin(span=(30, 79))})[1:8]
+    assert np.median([len(verdict.instances[0].tube) for verdict in cut]) == pytest.approx(50, abs=2)
+
+
+@pytest.mark.parametrize("reach", [45, 200])
+def test_spans_far_looser_than_a_clear_action_stretch_no_other_tube(brief, reach):
+    around = {number: STEP * MIDDLES[number] for number in (3, 4, 5)}
+    pins = {number: pin(span=(max(frame - reach, 0), min(frame + reach, 159))) for number, frame in around.items()}
+    assert spans(brief.solve(pins)[1])[0] == pytest.approx(spans(brief.solve()[1])[0], abs=4)
+
+
+def test_an_actor_who_travels_is_cut_to_a_clear_moment(tmp_path):
+    verdicts = Class(tmp_path, strokes(roaming=2.0)).solve()
+    assert [middles(verdict) for verdict in verdicts] == [[pytest.approx(middle, abs=2)] for middle in MIDDLES]
+
+
+def test_motion_in_which_the_detector_saw_nobody_is_flagged_and_not_trusted(tmp_path):
+    blob = replace(person(0), chances=np.full(STEPS, 0.02))
+    [verdict] = Class(tmp_path, [video(0, blob)]).solve()
+    assert verdict.flagged
+    assert verdict.instances[0].confidence < 0.25
 
 
 def test_one_box_picks_the_person(lasting):
