@@ -1,15 +1,15 @@
-"""The tables of docs/results.md, for one data set.
+"""The tables of docs/results.md, for the data sets of one project.
 
-    python benchmarks/accuracy.py PROJECT TRUTH --peer PEER.json [--pins PINS.json]
+    python benchmarks/accuracy.py PROJECT TRUTH... --peer PEER.json... [--pins PINS.json...]
 
-PROJECT has annotated the set with default settings but for the margin. It is copied, and stays as it is.
+PROJECT has annotated the sets with default settings but for the margin. It is copied, and stays as it is.
 """
 
 import argparse
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +24,8 @@ COLUMNS = ("loc@0.2", "loc@0.5", "iou", "map@0.5", "f1@0.5")
 Cases = dict[str, Case]
 
 
-def cases_of(annotations: Path, truth: Mapping[str, list[Tube]]) -> Cases:
-    videos = json.loads(annotations.read_bytes())["videos"]
+def cases_of(annotations: list[Path], truth: Mapping[str, list[Tube]]) -> Cases:
+    videos = {name: video for path in annotations for name, video in json.loads(path.read_bytes())["videos"].items()}
     found = {
         name: [(tube["confidence"], Tube.from_rows(tube["boxes"])) for tube in video["tubes"]]
         for name, video in videos.items()
@@ -54,34 +54,23 @@ def separation(cases: Cases) -> float:
     return float(roc_auc_score(overlaps >= 0.5, [sure for case in cases.values() for sure, _ in case.ranked]))
 
 
-def wrong_labels(project: Project, before: Cases, current: Callable[[], Cases]) -> None:
-    """Give a tenth of the videos another class, which decodes nothing."""
-    random, classes = np.random.default_rng(0), project.classes()
-    labels = {video: label for label, videos in classes.items() for video in videos}
-    wrongly = sum(one.flagged for one in project.annotations().values())
-    moved = random.choice(sorted(labels), round(len(labels) / 10), replace=False).tolist()
-    for video in moved:
-        labels[video] = str(random.choice([label for label in classes if label != labels[video]]))
-    video = moved[0]
-    root = Path(str(project.open_video(video).path).removesuffix(video))
-    listing = project.folder.parent / "labels.csv"
-    listing.write_text("path,label\n" + "".join(f'"{video}","{label}"\n' for video, label in labels.items()))
-    project.annotate(root, labels=listing)
-    flagged = {video for video, one in project.annotations().items() if one.flagged}
-    print(f"\nWith true labels, {wrongly} of {len(labels)} videos are flagged. With {len(moved)} moved to a wrong")
-    print(f"class, {len(flagged & set(moved))} of those are, and {len(flagged - set(moved))} of the others.")
-    rows = {"true labels": before, "a tenth wrong": current()}
-    show("The other videos", {name: by_class(cases, moved)["mean"] for name, cases in rows.items()})
+def kept_right(cases: Cases) -> dict[str, float]:
+    """For each class with five right tubes, the share of them that have a confidence of 0.5."""
+    right: dict[str, list[float]] = {}
+    for name, case in cases.items():
+        ranked = zip(case.ranked, case.overlaps, strict=True)
+        right.setdefault(name.split("/")[0], []).extend(sure for (sure, _), row in ranked if row.max() >= 0.5)
+    return {label: float(np.mean(np.array(own) >= 0.5)) for label, own in right.items() if len(own) >= 5}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("project", type=Path)
-    parser.add_argument("truth", type=Path)
-    parser.add_argument("--peer", type=Path, required=True, help="the peer's annotations")
-    parser.add_argument("--pins", type=Path, help="true tubes of a few videos, as corrections")
+    parser.add_argument("truth", type=Path, nargs="+")
+    parser.add_argument("--peer", type=Path, nargs="+", required=True, help="the peer's annotations")
+    parser.add_argument("--pins", type=Path, nargs="+", help="true tubes of a few videos, as corrections")
     arguments = parser.parse_args()
-    truth = read_truth(arguments.truth)
+    truth = {video: tubes for path in arguments.truth for video, tubes in read_truth(path).items()}
     peer = cases_of(arguments.peer, truth)
 
     with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +78,7 @@ def main() -> None:
         margin = project.settings.margin
 
         def current() -> Cases:
-            return cases_of(project.folder / "annotations.json", truth)
+            return cases_of([project.folder / "annotations.json"], truth)
 
         def solved(matching: bool = True, **settings: object) -> Cases:
             project.solve(matching=matching, **{"duration": None, "instances": None, "margin": margin} | settings)
@@ -103,8 +92,10 @@ def main() -> None:
             "+ matching for when (the default)": (default := solved()),
         }
         show("Class (peer)", by_class(default), by_class(peer))
+        show("Class (`--duration whole`)", by_class(default), by_class(solved(duration="whole")))
         show("Part", {name: by_class(cases)["mean"] for name, cases in parts.items()})
         print(f"\nConfidence tells right tubes from wrong ones with an AUC of {separation(default):.3f}.")
+        print(f"A confidence of 0.5 keeps at least {min(kept_right(default).values()):.0%} of a class's right tubes.")
 
         if several := [video for video, tubes in truth.items() if len(tubes) > 1]:
             rows = {"the peer": peer, "`--instances 1`": solved(instances=1), "the default": solved()}
@@ -112,12 +103,9 @@ def main() -> None:
                 show(title, {name: by_class(cases, without)["mean"] for name, cases in rows.items()})
 
         if arguments.pins:
-            pinned = project.pin(arguments.pins)
+            pinned = [video for path in arguments.pins for video in project.pin(path)]
             show("Unpinned videos, with pins (without)", by_class(solved(), pinned), by_class(default, pinned))
             show("With pins and no margin", {"mean": by_class(solved(margin=0), pinned)["mean"]})
-            project.unpin(*pinned)
-            solved()
-        wrong_labels(project, default, current)
 
 
 if __name__ == "__main__":

@@ -28,8 +28,8 @@ from tubegraph.storage.manifest import Manifest
 
 # What is left to do when the command starts. Decoding costs the most to repeat and writes the least.
 STAGES = ("link", "solve", "decode", "link", "solve", "move", "link", "solve", "move")
-PRELOADED = ["updating", "solving", "graphstore.linking", "graphstore.embedded", "graphstore.server"]
-PRELOADED += ["graphstore.paper_matcher", "ingest.paper.method"]
+PRELOADED = ["pipeline.updating", "pipeline.solving", "solver.rounds", "graphstore.linking", "graphstore.embedded"]
+PRELOADED += ["graphstore.server", "methods.paper.matching", "methods.paper.method"]
 
 
 def prepare(stage, folder, reference, clips, graph):

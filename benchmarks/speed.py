@@ -1,6 +1,6 @@
 """The main job against a peer, whole command against whole command.
 
-    python benchmarks/speed.py VIDEOS OUT --margin 0.15 --peer "python peer.py {videos} {out} --margin {margin}"
+    python benchmarks/speed.py VIDEOS OUT --margin 0.15
 
 The projects and the peer's annotations stay in OUT, for benchmarks/accuracy.py. Every command first runs on one
 video, so that models and kernels are cached.
@@ -16,6 +16,7 @@ from pathlib import Path
 
 from memory import measure
 
+PEER = shlex.join([sys.executable, str(Path(__file__).with_name("peer.py"))]) + " {videos} {out} --margin {margin}"
 VARIANTS = {"default": [], "f32": ["--precision", "f32"], "fast": ["--fast"]}
 
 
@@ -30,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("videos", type=Path)
     parser.add_argument("out", type=Path, help="a new folder")
-    parser.add_argument("--peer", required=True, help="its command, with {videos}, {out} and {margin}")
+    parser.add_argument("--peer", default=PEER, help="another peer's command, with {videos}, {out} and {margin}")
     parser.add_argument("--margin", type=float, default=0)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     arguments = parser.parse_args()
