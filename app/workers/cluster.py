@@ -67,6 +67,9 @@ class ClusterWorkers(Workers):
             raise TubegraphError(f"Lost the Dask scheduler at {self._address}")
         return isinstance(future.exception(), KilledWorker)
 
+    def limit(self, most: int | None) -> None:
+        """The cluster's size is the user's."""
+
     def rest(self) -> None:
         """The cluster's processes are the user's."""
 

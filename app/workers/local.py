@@ -38,7 +38,7 @@ ONE_THREAD = dict.fromkeys(
 
 
 class WorkerDied(TubegraphError):
-    """A task took its process down, and again when it was tried once more."""
+    """A task took its process down, and again when it was tried alone."""
 
     def __init__(self, message: str = "a worker process crashed, or was killed for lack of memory") -> None:
         super().__init__(message)
@@ -61,29 +61,42 @@ class Workers(ABC):
         """Stop at once, whatever is under way."""
 
     @abstractmethod
+    def limit(self, most: int | None) -> None:
+        """Until the next `rest`, use no more workers than this, unless the user chose their number."""
+
+    @abstractmethod
     def rest(self) -> None:
         """Give back the memory of the models that the last job loaded, where that is ours to do."""
 
     def completed(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R | WorkerDied]]:
-        """Each item with its result, as soon as there is one. Items are drawn only as workers come free."""
+        """Each item with its result, as soon as there is one. Items are drawn only as workers come free.
+
+        An item that loses its process is tried again with nothing else under way. It may have been waiting behind the
+        one that crashed, or short of memory because of the others.
+        """
         waiting = iter(items)
         running: dict[Future[R], tuple[T, bool]] = {}
+        suspects: list[T] = []
 
         def fill() -> None:
-            for item in islice(waiting, max(0, self.capacity() - len(running))):
-                running[self.submit(function, item)] = item, False
+            if suspects and not running:
+                item = suspects.pop(0)
+                running[self.submit(function, item)] = item, True
+            if not suspects and not any(alone for _, alone in running.values()):
+                for item in islice(waiting, max(0, self.capacity() - len(running))):
+                    running[self.submit(function, item)] = item, False
 
         fill()
         while running:
             finished: list[tuple[T, R | WorkerDied]] = []
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                item, retried = running.pop(future)
+                item, alone = running.pop(future)
                 if not self.died(future):
                     finished.append((item, future.result()))
-                elif retried:
+                elif alone:
                     finished.append((item, WorkerDied()))
                 else:
-                    running[self.submit(function, item)] = item, True
+                    suspects.append(item)
             fill()
             yield from finished
 
@@ -104,13 +117,18 @@ class LocalWorkers(Workers):
     """Single-threaded processes, started on demand. Each has its own executor, so a crash costs one task only."""
 
     def __init__(self, count: int | None = None) -> None:
-        self._count = count
+        self._chosen = count
+        self._count: int | None = None
         self._executors: dict[Any, Future[Any]] = {}
         self._inline_seconds = 0.0
 
     def capacity(self) -> int:
-        self._count = self._count or default_count()
+        self._count = self._count or self._chosen or default_count()
         return self._count
+
+    def limit(self, most: int | None) -> None:
+        if most and not self._chosen:
+            self._count = min(most, self.capacity())
 
     def submit(self, function: Callable[[T], R], item: T) -> Future[R]:
         # Unlike multiprocessing, loky does not run the user's script again in each worker, and it sends closures.
@@ -135,6 +153,7 @@ class LocalWorkers(Workers):
 
     def rest(self) -> None:
         self.close()
+        self._count = None
 
     def close(self) -> None:
         while self._executors:

@@ -47,6 +47,35 @@ def test_a_control_groups_memory_limits_the_workers(membership, file, tmp_path, 
     assert workers.default_count() == 3
 
 
+def test_a_gpus_memory_limits_the_workers_until_they_rest(monkeypatch):
+    monkeypatch.setattr(workers, "default_count", lambda: 16)
+    pool, chosen = workers.LocalWorkers(), workers.LocalWorkers(8)
+    for most in (3, None, 5):
+        pool.limit(most)
+        chosen.limit(most)
+        assert (pool.capacity(), chosen.capacity()) == (3, 8)
+    pool.rest()
+    assert pool.capacity() == 16
+
+
+def test_a_cluster_does_not_blame_the_task_that_waits_behind_a_crash(project):
+    import dask
+    from distributed import LocalCluster
+
+    def work(name):
+        time.sleep(0.5)
+        return os._exit(1) if name == "fatal" else name
+
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as machines,
+        closing(cluster.ClusterWorkers(machines.scheduler_address, project.folder)) as pool,
+    ):
+        results = dict(pool.completed(work, ["fatal", "behind", "later"]))
+    assert isinstance(results.pop("fatal"), workers.WorkerDied)
+    assert results == {"behind": "behind", "later": "later"}
+
+
 def test_linking_and_solving_on_local_workers_give_the_same(empty, clips, undisturbed, monkeypatch):
     monkeypatch.setattr(workers, "INLINE_SECONDS", -1)
     Project(empty.folder, workers=2).annotate(clips)
