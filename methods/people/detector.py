@@ -1,7 +1,7 @@
 """Runs the detector: with OpenVINO on a processor core, or with torch on a GPU."""
 
-import ctypes.util
 import json
+import logging
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,7 +11,9 @@ import numpy as np
 
 from tubegraph.core.arrays import Floats, Pixels
 from tubegraph.core.errors import TubegraphError
-from tubegraph.methods.people import models
+from tubegraph.methods.people import devices, models
+
+_log = logging.getLogger(__name__)
 
 
 class Detections(NamedTuple):
@@ -46,7 +48,6 @@ class CoreDetector:
     """On one core. Each worker has its own."""
 
     batch = 1
-    size = models.WIDTH, models.HEIGHT
 
     def __init__(self, name: str, precision: str) -> None:
         from tubegraph.methods.people.runtime import openvino
@@ -61,6 +62,8 @@ class CoreDetector:
             self._model = openvino.Core().compile_model(file, "CPU", options)
         except RuntimeError as error:
             raise TubegraphError(f"The converted detector does not load. Delete {file.parent} and run again") from error
+        _, height, width, _ = self._model.input().shape
+        self.size: tuple[int, int] = width, height
 
     def __call__(self, pictures: Sequence[Pixels]) -> list[Detections]:
         results = (self._model(picture[None].astype(np.float32)) for picture in pictures)
@@ -71,13 +74,13 @@ class TorchDetector:
     """In batches on a torch device. Several workers share a GPU, so it is fed while each of them decodes."""
 
     batch = 16
-    size = models.WIDTH, models.HEIGHT
 
     def __init__(self, name: str, precision: str, device: str) -> None:
         from tubegraph.methods.people.network import Network
 
         self._network = Network(name)
         self.classes: Sequence[str] = self._network.classes
+        self.size: tuple[int, int] = self._network.size
         self._device = device
         self._half = precision != "f32"
 
@@ -88,36 +91,32 @@ class TorchDetector:
             network = self._network.to(self._device)
             with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=self._half):
                 outputs = network(torch.from_numpy(np.stack(pictures)).to(self._device).float())
+                # A GPU reports its errors late, when the results are fetched.
+                fields = [output.float().cpu().numpy() for output in outputs]
         except RuntimeError as error:
             # Not this video's fault, so it must stop the run rather than skip the file.
-            reason = str(error).splitlines()[0]
-            raise TubegraphError(f"The GPU failed; if it lacks memory, use fewer --workers: {reason}") from error
-        return [
-            Detections(*fields) for fields in zip(*(output.float().cpu().numpy() for output in outputs), strict=True)
-        ]
+            raise devices.failure(error) from error
+        return [Detections(*found) for found in zip(*fields, strict=True)]
 
 
-def fetch(name: str, precision: str) -> Sequence[str]:
-    """Its classes. It is downloaded and converted now, so that a failure comes once and before any long work."""
-    if _has_gpu():
-        from tubegraph.methods.people.network import Network
-
-        return Network(name).classes
+def fetch(name: str, precision: str, device: str | None = None) -> Sequence[str]:
+    """Download and convert the detector now, so that a failure comes once, before long work. Returns its classes."""
+    choice = devices.choose(device)
+    if choice.notice:
+        _log.warning(choice.notice)
+    if choice.device == "cuda":
+        return TorchDetector(name, precision, choice.device).classes
     return json.loads(_model_file(name, precision).with_name(models.CLASSES).read_bytes())
 
 
+def load(name: str, precision: str, device: str | None = None) -> Detector:
+    """This process's one copy. `device` is one of `devices.DEVICES`; by default the environment names it."""
+    return _loaded(name, precision, devices.choose(device).device)
+
+
 @cache
-def load(name: str, precision: str) -> Detector:
-    return TorchDetector(name, precision, "cuda") if _has_gpu() else CoreDetector(name, precision)
-
-
-def _has_gpu() -> bool:
-    # Importing torch costs seconds and hundreds of megabytes, so first see whether there is a driver at all.
-    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
-        return False
-    import torch
-
-    return bool(torch.cuda.is_available())
+def _loaded(name: str, precision: str, device: str) -> Detector:
+    return CoreDetector(name, precision) if device == "cpu" else TorchDetector(name, precision, device)
 
 
 def _model_file(name: str, precision: str) -> Path:

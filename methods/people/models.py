@@ -12,7 +12,6 @@ from platformdirs import user_cache_path
 from tubegraph.core.errors import TubegraphError
 from tubegraph.ingest.sources import stamp
 
-WIDTH, HEIGHT = 320, 256
 MODEL, CLASSES = "model.xml", "classes.json"
 VERSION = 3
 

@@ -1,47 +1,41 @@
-"""Any transformers object detector, as one torch module from pictures to boxes and features."""
+"""A transformers object detector, as one torch module from pictures to boxes and features."""
 
-import math
-import os
+from typing import Any
 
-import numpy as np
 import torch
 
 from tubegraph.core.errors import TubegraphError
-
-PART_FEATURES, GIST_FEATURES = 64, 256
-FIRST_CELL = 0.082  # where DETR takes its first row and column of features to lie, in 0..1 of a small picture
+from tubegraph.methods.people import codes, hub
 
 
 class Network(torch.nn.Module):  # type: ignore[misc]
-    """Takes RGB pictures as batch × height × width × 3, in 0..255. Returns the fields of `detector.Detections`."""
+    """Takes RGB pictures as batch × height × width × 3, in 0..255. Returns the fields of `detector.Detections`.
+
+    Attributes:
+        size: The width and height that the pictures must have.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        # The hub's client reads these when it is imported.
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        os.environ.setdefault("HF_HUB_VERBOSITY", "error")
         from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
 
         logging.set_verbosity_error()
         try:
-            self.model = AutoModelForObjectDetection.from_pretrained(name, trust_remote_code=False)
+            self.model = AutoModelForObjectDetection.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)
             processor = AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         except OSError as error:
-            raise TubegraphError(
-                f"Cannot get the detector {name}. Check the name and connect to the network once, "
-                "or give a downloaded copy with --detector FOLDER, or use --method paper, which needs no model"
-            ) from error
+            raise hub.unavailable(name) from error
         except ValueError as error:
             raise TubegraphError(f"{name} is not a transformers object detector") from error
-        if self.model.config.model_type == "detr" and self.model.config.position_embedding_type == "sine":
-            self.model.model.position_embedding = _SmallPositions(self.model.config.d_model // 2)
-        self.classes = tuple(self.model.config.id2label[number] for number in range(self.model.config.num_labels))
-        self._maps: list[torch.Tensor] = []
-        stages = [module for path, module in self.model.named_modules() if path.endswith(("layer3", "layer4"))]
-        for stage in stages:
-            stage.register_forward_hook(lambda _module, _given, output: self._maps.append(output))
-        self.register_buffer("to_parts", _projection(1024, PART_FEATURES))
-        self.register_buffer("to_gist", _projection(2048, GIST_FEATURES))
+        config = self.model.config
+        self.classes = tuple(config.id2label[number] for number in range(config.num_labels))
+        if config.model_type == "detr" and config.position_embedding_type == "sine":
+            self.model.model.position_embedding = _SmallPositions(config.d_model)
+            self.size = codes.DETR_SIZE
+        else:
+            self.size = _trained_size(config, processor.size)
+        self._inner: list[Any] = []
+        _source_of_features(self.model, name).register_forward_hook(lambda *call: self._inner.append(call[-1]))
         mean, spread = (processor.image_mean, processor.image_std) if processor.do_normalize else ([0] * 3, [1] * 3)
         self.register_buffer("mean", 255 * torch.tensor(mean, dtype=torch.float32).view(3, 1, 1))
         self.register_buffer("spread", 255 * torch.tensor(spread, dtype=torch.float32).view(3, 1, 1))
@@ -52,40 +46,63 @@ class Network(torch.nn.Module):  # type: ignore[misc]
         # Detectors with an extra "nothing here" class share one probability among the classes; the others do not.
         chances = output.logits.softmax(-1) if output.logits.shape[-1] > len(self.classes) else output.logits.sigmoid()
         centres, extents = output.pred_boxes[..., :2], output.pred_boxes[..., 2:]
-        gist, parts = (self._maps.pop().sqrt().permute(0, 2, 3, 1) for _ in range(2))
+        middle, last = self._feature_maps(self._inner.pop(), output)
+        if last.shape[2:] == middle.shape[2:]:
+            last = torch.nn.functional.avg_pool2d(last, 2)
         return (
             torch.cat([centres - extents / 2, centres + extents / 2], -1),
             chances[..., : len(self.classes)],
             output.last_hidden_state[:, -chances.shape[1] :],
-            parts @ self.to_parts,
-            gist @ self.to_gist,
+            _grid(middle, codes.PART_FEATURES),
+            _grid(last, codes.GIST_FEATURES),
         )
 
+    def _feature_maps(self, inner: Any, output: Any) -> list[torch.Tensor]:
+        """A middle one and the last, as batch × features × rows × columns."""
+        if self.model.config.model_type != "yolos":
+            maps = getattr(inner, "feature_maps", inner)
+            return [maps[-2:][0], maps[-1]]
+        columns, rows = (side // self.model.config.patch_size for side in self.size)
+        # The patches' tokens lie between the class token and those of the guesses.
+        patches = (tokens[:, 1 : 1 + rows * columns] for tokens in (inner, output.last_hidden_state))
+        return [tokens.transpose(1, 2).unflatten(2, (rows, columns)) for tokens in patches]
 
-def _projection(channels: int, features: int) -> torch.Tensor:
-    """Random directions keep the angles between features, and need no data. They are the same on every machine."""
-    signs = np.random.RandomState(0).randint(2, size=(channels, features)) * 2.0 - 1
-    # Each sums to zero, which takes out what all channels have in common.
-    return torch.tensor((signs - signs.mean(0)) / math.sqrt(channels), dtype=torch.float32)
+
+def _source_of_features(model: Any, name: str) -> torch.nn.Module:
+    """The backbone; or for YOLOS, which has none, its middle layer."""
+    if model.config.model_type == "yolos":
+        return model.vit.encoder.layer[(model.config.num_hidden_layers - 1) // 2]
+    for module in model.modules():
+        if type(module).__name__.endswith("ConvEncoder"):
+            return next(module.children())
+    raise TubegraphError(f"{name} is a {model.config.model_type} detector; use one of the DETR family, or YOLOS")
+
+
+def _trained_size(config: Any, stated: Any) -> tuple[int, int]:
+    """The width and height that the detector's own preprocessing would give a picture of about the usual shape."""
+    height = stated.get("height") or stated.get("shortest_edge") or stated["max_height"]
+    if config.model_type == "rf_detr":
+        # It mixes up the rows and columns of its windows unless the picture is square.
+        backbone = config.backbone_config
+        side = stated.get("height") or backbone.image_size
+        side -= side % (backbone.patch_size * backbone.num_windows)
+        return side, side
+    return stated.get("width") or stated.get("max_width") or 32 * round(height * 5 / 4 / 32), height
+
+
+def _grid(maps: torch.Tensor, features: int) -> torch.Tensor:
+    """The root keeps a few strong channels from drowning the rest."""
+    cells = (maps.sign() * maps.abs().sqrt()).permute(0, 2, 3, 1)
+    return cells @ torch.tensor(codes.projection(maps.shape[1], features), device=maps.device)
 
 
 class _SmallPositions(torch.nn.Module):  # type: ignore[misc]
-    """DETR's position code, for pictures a third of the size that it was trained on.
-
-    Its own code puts cell i of n at (i + 1) / n. With few cells that is too far down and right, and boxes lose heads.
-    """
+    """Stands in for DETR's own position code."""
 
     def __init__(self, features: int) -> None:
         super().__init__()
-        self.register_buffer("rates", 2 * math.pi / 10000 ** (torch.arange(0, features, 2) / features))
+        self.features = features
 
-    def forward(self, shape: torch.Size, **_: object) -> torch.Tensor:
-        batch, _channels, height, width = shape
-        rows, columns = self._code(height)[:, :, None], self._code(width)[:, None, :]
-        code = torch.cat([rows.expand(-1, -1, width), columns.expand(-1, height, -1)])
-        return code.expand(batch, -1, -1, -1)
-
-    def _code(self, cells: int) -> torch.Tensor:
-        places = FIRST_CELL + (1 - FIRST_CELL) * torch.arange(cells, device=self.rates.device) / (cells - 1)
-        angles = self.rates[:, None] * places
-        return torch.stack([angles.sin(), angles.cos()], 1).flatten(0, 1)
+    def forward(self, shape: torch.Size, device: torch.device, **_: object) -> torch.Tensor:
+        batch, _channels, rows, columns = shape
+        return torch.tensor(codes.position_code(self.features, rows, columns), device=device).expand(batch, -1, -1, -1)

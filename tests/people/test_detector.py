@@ -6,17 +6,19 @@ import subprocess
 import sys
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from clips import moving_figure, write_clip
 from projects import command
+from sklearn.datasets import load_sample_images
 
-from tubegraph import Project
+from tubegraph import Project, TubegraphError
 from tubegraph.core import geometry
 from tubegraph.core.settings import Settings
 from tubegraph.evaluation.truth import read_truth
 from tubegraph.ingest.video import Video
-from tubegraph.methods.people import detector, models
+from tubegraph.methods.people import conversion, detector, devices, models
 
 pytestmark = pytest.mark.model
 
@@ -39,17 +41,37 @@ print(json.dumps([report.decoded, [name for name in ("torch", "openvino") if nam
     assert json.loads(subprocess.check_output([sys.executable, "-c", again])) == [[], []]
 
 
-def test_torch_and_openvino_see_the_same_person(data):
-    video = Video(min((data / "jhmdb/videos/golf").iterdir()))
-    pictures = [frame.rgb(models.WIDTH, models.HEIGHT) for frame in islice(video, 0, 20, 10)]
+def test_eight_bits_see_the_same_person(data):
     name = Settings().detector
-    batched, converted = detector.TorchDetector(name, "f32", "cpu"), detector.CoreDetector(name, "auto")
-    for exact, quick in zip(batched(pictures), converted(pictures), strict=True):
-        sure, nearly = (each.chances[:, converted.classes.index("person")] for each in (exact, quick))
-        assert min(sure.max(), nearly.max()) > 0.9
-        assert geometry.iou(exact.boxes[sure.argmax()], quick.boxes[nearly > 0.5]).max() > 0.85
-        for name in ("parts", "gist"):
-            assert np.corrcoef(getattr(exact, name).ravel(), getattr(quick, name).ravel())[0, 1] > 0.8
+    exact, quick = detector.CoreDetector(name, "f32"), detector.CoreDetector(name, "auto")
+    video = Video(min((data / "jhmdb/videos/golf").iterdir()))
+    pictures = [frame.rgb(*exact.size) for frame in islice(video, 0, 20, 10)]
+    person = exact.classes.index("person")
+    for one, other in zip(exact(pictures), quick(pictures), strict=True):
+        chances, other_chances = one.chances[:, person], other.chances[:, person]
+        assert min(chances.max(), other_chances.max()) > 0.9
+        assert geometry.iou(one.boxes[chances.argmax()], other.boxes[other_chances > 0.5]).max() > 0.85
+        assert 0.9 < np.corrcoef(one.gist.ravel(), other.gist.ravel())[0, 1] < 0.9999
+
+
+def test_the_detector_built_from_its_weights_gives_what_transformers_does():
+    pytest.importorskip("torch")
+    name = Settings().detector
+    original, built = detector.TorchDetector(name, "f32", "cpu"), detector.CoreDetector(name, "f32")
+    assert (built.size, built.classes) == (original.size, list(original.classes))
+    pictures = [cv2.resize(photograph, built.size) for photograph in load_sample_images().images]
+    for one, other in zip(original(pictures), built(pictures), strict=True):
+        for expected, found in zip(one, other, strict=True):
+            np.testing.assert_allclose(found, expected, atol=5e-3)
+
+
+def test_only_other_detectors_need_torch(tmp_path, monkeypatch):
+    monkeypatch.setattr(devices, "has_torch", lambda: False)
+    conversion.convert(Settings().detector, tmp_path, integers=False)
+    assert "person" in json.loads((tmp_path / models.CLASSES).read_bytes())
+    (tmp_path / "config.json").write_text('{"model_type": "yolos"}')
+    with pytest.raises(TubegraphError, match="--extra torch"):
+        conversion.convert(str(tmp_path), tmp_path, integers=False)
 
 
 def test_without_a_network_the_message_says_what_to_do(tmp_path):
