@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tubegraph.ingest.video import Video
     from tubegraph.outputs.explaining import Explanation
     from tubegraph.pipeline.run import Run
-    from tubegraph.reports import Report, Status
+    from tubegraph.reports import Prediction, Report, Status
 
 DEFAULT_FOLDER = Path("tubegraph-project")
 
@@ -244,6 +244,18 @@ class Project:
         from tubegraph.outputs.neighbors import neighbors
 
         return neighbors(self, video, limit, picture)
+
+    def search(self, video: str, at: float, limit: int = 20, picture: str | Path | None = None) -> list[dict[str, Any]]:
+        """The moments of other videos that are most like this one's, `at` seconds in. `picture` gets a PNG of them."""
+        from tubegraph.outputs.searching import search
+
+        return search(self, video, at, limit, picture)
+
+    def predict(self, videos: str | Path, out: str | Path | None = None) -> Prediction:
+        """Labelled tubes for a folder of videos without labels, or for one. `out` gets them as in annotations.json."""
+        from tubegraph.outputs.predicting import predict
+
+        return predict(self, _absolute(videos), _absolute(out) if out else None)
 
     def explain(self, video: str) -> Explanation:
         """Why the video got its tubes."""

@@ -1,8 +1,14 @@
 """What commands tell their caller."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tubegraph.core.settings import Settings
+
+if TYPE_CHECKING:
+    from tubegraph.core.results import Annotation
 
 
 @dataclass
@@ -31,6 +37,18 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     decisions: dict[str, str] = field(default_factory=dict)
     changes: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """
+    Attributes:
+        annotations: By video. Its `labels` are the classes found, the clearest first; there may be none.
+        skipped: Files that could not be used, with the reason.
+    """
+
+    annotations: dict[str, Annotation]
+    skipped: dict[str, str]
 
 
 @dataclass(frozen=True)

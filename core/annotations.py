@@ -97,7 +97,7 @@ def instance_from_json(entry: Mapping[str, Any]) -> Instance:
 
 def _facts_to_json(annotation: Annotation) -> dict[str, Any]:
     return {
-        "label": annotation.labels[0],
+        "label": next(iter(annotation.labels), None),
         "labels": annotation.labels,
         **info_to_json(annotation.info),
         "flagged": bool(annotation.flagged),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from tubegraph.core.arrays import Floats
+from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.tube import Tube
 
 _CUT_SLACK = 0.5  # seconds by which a cut clip may be longer than was asked for
@@ -63,6 +63,23 @@ class Proposals:
     tubes: Sequence[Tube]
     scores: Floats
     descriptors: Mapping[str, Floats]
+
+
+class Signatures(NamedTuple):
+    """What each whole track of a video is like, in terms that hold across classes.
+
+    Attributes:
+        places: Among the video's proposals.
+        shot: A number that the tracks between two cuts share, and that rises with time.
+        spans: Its first and last frame.
+        vectors: Shorter than 5. Those of unrelated tracks lie about 1 apart.
+    """
+
+    places: Ints
+    shot: Ints
+    spans: Ints
+    scores: Floats
+    vectors: Floats
 
 
 @dataclass(frozen=True)

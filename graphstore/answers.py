@@ -75,21 +75,29 @@ class Answers:
     def conclude(
         self,
         verdicts: Mapping[str, Mapping[str, Verdict]],
+        picks: Mapping[str, Sequence[Pick]],
         reviewed: Collection[tuple[str, str]],
         infos: Mapping[str, VideoInfo],
     ) -> None:
-        """Give the instances their confidence, and mark proposals and videos.
+        """Give the instances their confidence and final rank, and mark proposals and videos.
 
         Args:
             reviewed: The class and video of each verdict that is the user's.
         """
         store = self._store
         each = [(label, video, verdict) for label, own in verdicts.items() for video, verdict in own.items()]
+        nodes: dict[tuple[object, ...], list[int]] = {}
+        for label, own in picks.items():
+            for it in sorted(own, key=lambda pick: -pick.rank):
+                known = label, it.video, it.place, it.first_frame, it.last_frame
+                nodes.setdefault(known, []).append(self._node(label, it.video, it.rank))
         confidences = [
-            {"node": self._node(label, video, rank), "confidence": float(instance.confidence)}
+            {"node": nodes[label, video, one.proposal, one.tube.first, one.tube.last].pop()}
+            | {"confidence": float(one.confidence), "rank": rank}
             for label, video, verdict in each
-            for rank, instance in enumerate(verdict.instances, 1)
+            for rank, one in enumerate(verdict.instances, 1)
         ]
+        surplus = [{"node": node} for own in nodes.values() for node in own]
         members = {
             "flagged": [self._numbers[label, video] for label, video, verdict in each if verdict.flagged],
             "reviewed": [self._numbers[member] for member in reviewed],
@@ -98,6 +106,7 @@ class Answers:
             SET s.flagged = s.number IN $flagged, s.reviewed = s.number IN $reviewed"""
         store.write(
             *store.setting("Instance", "node", confidences),
+            *store.for_each(surplus, "MATCH (i:Instance {node: node}) DETACH DELETE i"),
             *self._marking(each),
             (shows, self._named | members),
             *store.setting("Video", "id", [video_properties(video, info) for video, info in infos.items()]),

@@ -46,7 +46,8 @@ READER_WAIT, WRITER_WAIT = 5, 60
 _COMPOUND = Decimal, list, dict
 # The types of the columns that may hold nothing but nulls.
 _NULLABLE = dict.fromkeys(("instance", "runner_up", "tube_first", "tube_last"), pa.int64()) | {
-    "confidence": pa.float64()
+    "confidence": pa.float64(),
+    "label": pa.string(),
 }
 
 

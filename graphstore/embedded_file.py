@@ -36,6 +36,12 @@ _TABLES = {
     ),
     "COMPARED": ("REL", "FROM Video TO Video", "label STRING, rule STRING, pair INT64"),
     "LOOKS_LIKE": ("REL", "FROM Video TO Video", "label STRING, likeness DOUBLE, identical BOOL"),
+    "RESEMBLES": (
+        "REL",
+        "FROM Video TO Video",
+        """first_frame INT64, last_frame INT64, other_first INT64, other_last INT64, label STRING, similarity DOUBLE,
+        key STRING""",
+    ),
     "OVERLAPS": ("REL", "FROM Proposal TO Proposal", "iou FLOAT"),
     "SIMILAR": ("REL", "FROM Proposal TO Proposal", "weight FLOAT, custom FLOAT"),
 }

@@ -19,6 +19,8 @@ class Budget:
         reach: A video is compared with this many to either side of it in each ring.
         best: Past either limit, a proposal keeps this many edges to each partner video.
         score_floor: Those edges are the best by weight × (the other proposal's score + this).
+        block: Two videos with more than `cells` pairs of proposals are compared in blocks of time with this many.
+        blocks: Each block meets this many of the other video.
     """
 
     videos: int = 32
@@ -27,6 +29,8 @@ class Budget:
     reach: int = 4
     best: int = 3
     score_floor: float = 0.05
+    block: int = 1000
+    blocks: int = 4
 
     def edges_per_proposal(self, members: Sequence[Member]) -> int | None:
         """None stands for all."""
@@ -40,4 +44,4 @@ BUDGET = Budget()
 
 def graph_key(matcher: Matcher, budget: Budget = BUDGET) -> str:
     """Changes with the code and parameters that make a graph's edges."""
-    return keyed(matcher.key, "465a1555e2ecf47b4eaa", budget)
+    return keyed(matcher.key, "9651055bc703980f26f0", budget)

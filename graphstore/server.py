@@ -185,7 +185,7 @@ class ServerStore(GraphStore):
         # Were this cut short, the next update must not trust what is left.
         self.write(("MATCH (:Video)-[s:SHOWS]->(:Action) SET s.key = ''", {}))
         proposals = ["(it:Instance)", "(:Proposal)-[it]->()", "(it:Proposal)"]
-        for pattern in [*proposals, "(:Video)-[it:COMPARED]->()", "(it:Video)", "(it:Action)"]:
+        for pattern in [*proposals, "(:Video)-[it:COMPARED|RESEMBLES]->()", "(it:Video)", "(it:Action)"]:
             cypher = f"MATCH {pattern} WITH it LIMIT {self.batch_edges} DETACH DELETE it RETURN count(*) AS deleted"
             while self.write((cypher, {}))[0]["deleted"]:
                 pass

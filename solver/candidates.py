@@ -26,6 +26,7 @@ class Candidates:
         own: For each node, its score over the best of its kind in its video.
         independence: For each video, 1 over the number of its partners that are cuts of its footage, itself included.
         votes: For each two videos, what their edges count; none where they were not compared.
+        guests: The videos that are always doubted, since they are not the class's own.
     """
 
     def __init__(
@@ -36,7 +37,9 @@ class Candidates:
         balance: Balance,
         matching: bool,
         parameters: SolverParameters,
+        guests: Collection[int] = (),
     ) -> None:
+        self.guests = guests
         self.graph, self.records, self.balance, self.parameters = graph, records, balance, parameters
         count, nodes = len(records), len(graph.score)
         self.video = np.repeat(np.arange(count), np.diff(graph.starts))
@@ -55,13 +58,15 @@ class Candidates:
         looks = np.stack([record.look for record in records])
         likeness = np.hstack([looks[others] @ look for others, look in zip(partners, looks, strict=True)])
         self._kinship = np.where(likeness >= SAME, balance.kin, 1.0)
-        self.independence = 1 / (1 + np.bincount(self._links[0], likeness >= SAME, count))
+        kin = (likeness >= SAME) & ~np.isin(self._links[1], list(guests))
+        self.independence = 1 / (1 + np.bincount(self._links[0], kin, count))
+        self.independence[list(guests)] = parameters.doubted_vote
         self.weigh()
 
     def weigh(self, pinned: Collection[int] = (), doubted: Collection[int] = ()) -> None:
         """Give the `pinned` videos a heavy vote, and the `doubted` ones next to none."""
         voice, faint = np.ones(len(self.records)), self.parameters.doubted_vote
-        voice[list(pinned)], voice[list(doubted)] = self.parameters.pinned_vote, faint
+        voice[list(pinned)], voice[[*doubted, *self.guests]] = self.parameters.pinned_vote, faint
         ends = voice[self._links[0]], voice[self._links[1]]
         votes = self._kinship * np.where(np.minimum(*ends) < 1, faint, np.maximum(*ends))
         self.votes = csr_array((votes, self._links), shape=(len(voice), len(voice)))

@@ -34,12 +34,16 @@ class ClassSolver:
         method: Modeller,
         matching: bool = True,
         parameters: SolverParameters = SOLVER,
+        guests: Collection[str] = (),
     ) -> None:
         records = [load(video) for video in graph.videos]
         self.layouts = layouts = [method.matcher.layout(record) for record in records]
         self.graph, self.parameters = graph, parameters
-        self.candidates = candidates = Candidates(graph, records, layouts, method.balance, matching, parameters)
+        self.infos = [record.info for record in records]
         self._numbers = {video: number for number, video in enumerate(graph.videos)}
+        visiting = [self._numbers[video] for video in guests]
+        candidates = Candidates(graph, records, layouts, method.balance, matching, parameters, visiting)
+        self.candidates = candidates
         self._guides = {
             number: [Guide.of(candidates, number, tube) for tube in pins[video].tubes_of(graph.label)]
             for video, number in self._numbers.items()

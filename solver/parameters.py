@@ -83,5 +83,50 @@ class PlainParameters:
     offset: float = -1.7
 
 
+@dataclass(frozen=True)
+class AcrossParameters:
+    """Those of the comparison across classes. A *fit* runs from about 0 to 1, and a shot's fits add up to about 1.
+    A *lift* is a fit measured from what chance would give.
+
+    Attributes:
+        neighbours: How many shots of other videos a shot is judged by.
+        ridge: The noise in their labels, against a kernel that peaks at 1.
+        edges: A shot has an edge to this many nearest shots, and to as many of other classes.
+        fewest_videos: A class is known once it has this many videos, and all but one as many lack it.
+        many_shots: From this many, the shots under one label compete. A clip with a stray cut has fewer.
+        turns: How often chances and fits follow from each other.
+        temperature: The difference in fit that changes the odds by a factor of e.
+        wrong_label: The odds that a plain clip shows one given other class.
+        unlisted_class: The same for a shot of a long recording.
+        no_class: The lift that a class must beat to have such a shot.
+        no_class_share: How much likeness to shots of no class adds to that. They are a mixed lot, so not in full.
+        least_chance: From which a class claims a shot. A missed instance costs more than an unsure one.
+        least_frames: A shorter shot is claimed only if no other is.
+        least_fit: What counts as evidence for a second class on one track, and for a class that is fit to judge labels.
+        least_lift: What a prediction needs.
+        weak_share: A fit is weak below this share of another: the class's usual one, or a rival's.
+        lead: By how much another class must fit better for a weak label to be flagged.
+    """
+
+    neighbours: int = 96
+    ridge: float = 0.05
+    edges: int = 5
+    fewest_videos: int = 3
+    many_shots: int = 3
+    turns: int = 8
+    temperature: float = 0.1
+    wrong_label: float = 0.02
+    unlisted_class: float = 0.1
+    no_class: float = 0.1
+    no_class_share: float = 0.3
+    least_chance: float = 0.2
+    least_frames: int = 12
+    least_fit: float = 0.27
+    least_lift: float = 0.2
+    weak_share: float = 0.5
+    lead: float = 0.15
+
+
+ACROSS = AcrossParameters()
 SOLVER = SolverParameters()
 PLAIN = PlainParameters()

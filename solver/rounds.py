@@ -6,9 +6,10 @@ from tubegraph.core.results import Solution
 from tubegraph.graphstore.answers import Answers
 from tubegraph.graphstore.store import GraphStore
 from tubegraph.solver.classes import ClassSolver
+from tubegraph.solver.parts import PartsSolver
 
 
-def run_rounds(store: GraphStore, solvers: Sequence[ClassSolver]) -> dict[str, Solution]:
+def run_rounds(store: GraphStore, solvers: Sequence[ClassSolver | PartsSolver]) -> dict[str, Solution]:
     """Replace the answer of these classes in the graph. They go through the rounds together."""
     by_label = {solver.graph.label: solver for solver in solvers}
     videos = [(solver, video, number) for solver in solvers for number, video in enumerate(solver.graph.videos)]
@@ -27,7 +28,8 @@ def run_rounds(store: GraphStore, solvers: Sequence[ClassSolver]) -> dict[str, S
     solutions = {label: solver.conclude(picks[label]) for label, solver in by_label.items()}
     answers.conclude(
         {label: solution.verdicts for label, solution in solutions.items()},
+        picks,
         {(label, video) for label, solver in by_label.items() for video in solver.reviewed},
-        {video: solver.candidates.records[number].info for solver, video, number in videos},
+        {video: solver.infos[number] for solver, video, number in videos},
     )
     return solutions

@@ -45,7 +45,7 @@ def write_verdicts(store, label, verdicts, records):
         for rank, one in enumerate(verdict.instances, 1)
     ]
     answers.add({label: picks})
-    answers.conclude({label: verdicts}, (), {video: records[video].info for video in verdicts})
+    answers.conclude({label: verdicts}, {label: picks}, (), {video: records[video].info for video in verdicts})
 
 
 def contents(graph):

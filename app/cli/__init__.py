@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from tubegraph.cli import annotate, demo, exchange, explain, neighbors, review, status
+from tubegraph.cli import across, annotate, demo, exchange, explain, neighbors, review, status
 from tubegraph.cli.common import printable
 from tubegraph.core.errors import TubegraphError, UsageError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for module in (annotate, status, explain, neighbors, review, exchange, demo):
+for module in (annotate, status, explain, neighbors, across, review, exchange, demo):
     app.add_typer(module.commands)
 
 

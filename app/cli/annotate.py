@@ -7,14 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import counted, print_decisions, print_settings, printable
+from tubegraph.cli.common import counted, print_decisions, print_settings, print_skipped, printable
 from tubegraph.cli.options import computing
 from tubegraph.core.errors import UsageError
 from tubegraph.project import Project
 from tubegraph.reports import Report
 from tubegraph.storage.manifest import ANNOTATIONS
 
-SKIPPED = 3
 commands = typer.Typer()
 
 Videos = Annotated[Path, typer.Argument(help="A folder with a folder for each class, or one video.")]
@@ -166,7 +165,4 @@ def _print_next_step(project: Project) -> None:
 def _finish(report: Report) -> None:
     for warning in report.warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
-    for name, reason in sorted(report.skipped.items()):
-        print(printable(f"Skipped {name}: {reason}"), file=sys.stderr)
-    if report.skipped:
-        raise typer.Exit(SKIPPED)
+    print_skipped(report.skipped)

@@ -14,6 +14,8 @@ import typer
 from tubegraph.core.settings import Settings
 from tubegraph.project import Project
 
+SKIPPED = 3
+
 ProjectOption = Annotated[Path, typer.Option("--project", metavar="DIR", help="The project's folder.")]
 
 
@@ -52,6 +54,14 @@ def print_decisions(decisions: Mapping[str, str]) -> None:
     for label, decision in decisions.items():
         if decision:
             print(printable(f"{label}: {decision}"))
+
+
+def print_skipped(skipped: Mapping[str, str]) -> None:
+    """If there are any, the command ends with them."""
+    for name, reason in sorted(skipped.items()):
+        print(printable(f"Skipped {name}: {reason}"), file=sys.stderr)
+    if skipped:
+        raise typer.Exit(SKIPPED)
 
 
 def counted(number: int, one: str, many: str = "") -> str:

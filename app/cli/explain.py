@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tubegraph.cli.common import ProjectOption, counted, open_project, print_rows, printable
+from tubegraph.core.claims import UNTIL_THE_END
 from tubegraph.project import DEFAULT_FOLDER
 
 if TYPE_CHECKING:
@@ -53,9 +54,11 @@ def _remarks(found: Explanation, part: ClassExplanation) -> Iterator[str]:
     if part.flagged and part.pinned and not part.out_of_date:
         yield "Flagged: a part of your correction fits no proposal, and gave no tube; give it boxes."
     elif part.flagged:
-        yield "Flagged: nothing in this video fits its class, so its label may be wrong."
+        yield f"Flagged: {part.claim.doubt or _own_doubt(part)}."
     if part.flagged and part.suggested:
         yield f"Suggested: it fits the class {part.suggested} better."
+    if spans := [f"{it.first}-{it.last}" for it in part.claim.parts if it.first <= it.last < UNTIL_THE_END]:
+        yield f"Looked for only in frames {', '.join(spans)}, by the rough times or as other classes fit the rest."
     if part.decision:
         yield f"Timing of the class: {part.decision}"
     if part.tubes:
@@ -66,6 +69,14 @@ def _remarks(found: Explanation, part: ClassExplanation) -> Iterator[str]:
         yield "No tube: no proposal was chosen."
     else:
         yield "No tube: no actor was found in this video."
+
+
+def _own_doubt(part: ClassExplanation) -> str:
+    if not part.tubes:
+        return "it has no tube"
+    if len(part.tubes) < len(part.claim.parts):
+        return "no actor was found in one of its stretches"
+    return "its actor was hardly seen, or is unlike its class's as a whole, so its label may be wrong"
 
 
 def _print_tube(title: str, tube: TubeExplanation, in_graph: bool) -> None:

@@ -127,7 +127,8 @@ def _with_pin(solved: Annotation, pin: Pin, labels: Sequence[str]) -> Annotation
     instances.sort(key=lambda instance: -instance.confidence)
     flagged = solved.flagged and not set(solved.labels).issubset(labels)
     all_labels = tuple(sorted({*solved.labels, *labels}))
-    return replace(solved, labels=all_labels, instances=tuple(instances), flagged=flagged)
+    suggested = solved.suggested if flagged else None
+    return replace(solved, labels=all_labels, instances=tuple(instances), flagged=flagged, suggested=suggested)
 
 
 def _fits(tube: Tube, given: PinnedTube) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
+from tubegraph.core.claims import Claim
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.graphstore.store import GraphStore
 from tubegraph.ingest.hdf5 import DamagedRecord
 from tubegraph.outputs.source import Project
 from tubegraph.reports import ClassStatus
+from tubegraph.storage.catalog import open_catalog
 
 _EDGES = """MATCH (p:Proposal {label: $label, video: $video, place: $place})-[s:SIMILAR]-(q:Proposal)
 WHERE q.selected RETURN q.video AS video, q.place AS place, s AS terms"""
@@ -58,6 +60,7 @@ class ClassExplanation:
         pinned: Whether the user has corrected it in this class.
         decision: How the class's tubes were cut in time, and why.
         suggested: For a flagged video, the class that it fits better.
+        claim: The frames that the class has in the video, and any doubt that other classes cast on it.
     """
 
     label: str
@@ -70,6 +73,7 @@ class ClassExplanation:
     pinned: bool
     decision: str
     suggested: str | None
+    claim: Claim
 
 
 @dataclass(frozen=True)
@@ -94,17 +98,26 @@ def explain(project: Project, name: str) -> Explanation:
     except DamagedRecord:
         proposals = None
     statuses, pin = project.status().classes, project.pins().get(video)
+    with open_catalog(project.folder) as catalog:
+        claims = catalog.claims()
     classes = []
     with project.open_graph() as store:
         for label, videos in project.classes().items():
             if video in videos:
                 pinned = pin is not None and pin.speaks_for(label)
-                classes.append(_in_class(store, label, video, project.verdicts(label), statuses[label], pinned))
+                claim = Claim() if pinned else claims.get(label, {}).get(video, Claim())
+                classes.append(_in_class(store, label, video, project.verdicts(label), statuses[label], pinned, claim))
     return Explanation(video, pin is not None, proposals, tuple(classes))
 
 
 def _in_class(
-    store: GraphStore, label: str, video: str, verdicts: Mapping[str, Verdict], status: ClassStatus, pinned: bool
+    store: GraphStore,
+    label: str,
+    video: str,
+    verdicts: Mapping[str, Verdict],
+    status: ClassStatus,
+    pinned: bool,
+    claim: Claim,
 ) -> ClassExplanation:
     in_graph = store.is_current(label)
     # Where tubes share a proposal, the most confident stands for it, as in the graph.
@@ -135,4 +148,5 @@ def _in_class(
         pinned=pinned,
         decision=status.decision,
         suggested=verdict.suggested,
+        claim=claim,
     )

@@ -9,11 +9,14 @@ from tempfile import TemporaryDirectory
 
 from tubegraph.core.batches import batches
 from tubegraph.core.errors import TubegraphError
+from tubegraph.core.keys import key_of
+from tubegraph.graphstore.resemblance import update_resemblances
 from tubegraph.graphstore.store import GraphStore, open_store
 from tubegraph.methods.registry import method_for
+from tubegraph.pipeline.keys import comparison_code
 from tubegraph.pipeline.run import Run
-from tubegraph.storage.catalog import BUILT, ClassState, open_catalog
-from tubegraph.storage.manifest import GRAPH, Manifest
+from tubegraph.storage.catalog import BUILT, CLAIMS, COMPARED, ClassState, open_catalog
+from tubegraph.storage.manifest import GRAPH, SHOTS, Manifest
 from tubegraph.storage.record_files import Loader
 
 # Videos. A checkpoint of the embedded store costs more as the graph grows, so small classes share one.
@@ -49,6 +52,29 @@ def reading(folder: Path) -> Iterator[GraphStore]:
 
 
 def link(run: Run, afresh: bool = False) -> None:
+    """Link the videos within their classes, and then across them."""
+    _link_classes(run, afresh)
+    entries, matcher = run.catalog.linked(), method_for(run.settings, run.folder).matcher
+    code = comparison_code(matcher)
+    key = key_of(code, [entry.labelling for entry in entries])
+    if run.catalog.note(COMPARED) == key and (not matcher.signature_key or (run.folder / SHOTS).exists()):
+        return
+    # With Faiss and SciPy.
+    from tubegraph.pipeline.comparing import compare, resemblances
+    from tubegraph.storage.shot_file import write_shots
+
+    if afresh or not matcher.signature_key:
+        (run.folder / SHOTS).unlink(missing_ok=True)
+    shots, claims = compare(run.folder, entries, matcher)
+    run.catalog.set_note(CLAIMS, claims)
+    if matcher.signature_key:
+        write_shots(run.folder, code, shots)
+        with writing(run) as store:
+            update_resemblances(store, resemblances(shots, claims, entries))
+    run.catalog.set_note(COMPARED, key)
+
+
+def _link_classes(run: Run, afresh: bool) -> None:
     """Update each class whose members have changed, or that the store has lost. That puts it out of date."""
     _settle(run, afresh)
     members, states = run.catalog.members(), run.catalog.states()
@@ -63,6 +89,7 @@ def link(run: Run, afresh: bool = False) -> None:
         return
     from tubegraph.graphstore.linking import update_classes  # with Numba, which `status` and `query` do without
 
+    run.catalog.set_note(COMPARED, None)
     run.catalog.set_states(dict.fromkeys(due, ClassState()))
     matcher = method_for(run.settings, run.folder).matcher
     before, total = 0, sum(len(members.get(label, ())) for label in due)

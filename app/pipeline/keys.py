@@ -1,7 +1,8 @@
 """What each stored result should have been made from.
 
 A result is up to date when its stored key equals the one computed here. Each key covers those before it:
-a video's record, then a class's graph, then its solution.
+a video's record, then a class's graph, then its solution. Of the other classes, a solution's key
+has only the claims that they leave it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,10 +15,11 @@ from tubegraph.core.files import RECORD_FORMAT
 from tubegraph.core.keys import key_of
 from tubegraph.core.pins import Pin, revision_of
 from tubegraph.core.settings import Settings
+from tubegraph.graphstore.matching import Matcher
 from tubegraph.graphstore.parameters import graph_key
 from tubegraph.ingest.sources import Source
 from tubegraph.methods.registry import method_for
-from tubegraph.solver.parameters import SOLVER, VERSION
+from tubegraph.solver.parameters import ACROSS, SOLVER, VERSION
 from tubegraph.storage.catalog import Entry
 from tubegraph.storage.manifest import record_path
 
@@ -64,7 +66,9 @@ class Keys:
     def solver(self) -> str:
         """Of the code and parameters that solve a class."""
         method = method_for(self._settings, self._folder)
-        return key_of(VERSION, asdict(SOLVER), asdict(method.balance), method.model_key)
+        return key_of(
+            VERSION, asdict(SOLVER), asdict(method.balance), method.model_key, comparison_code(method.matcher)
+        )
 
     def graph(self, records: Mapping[str, str]) -> str:
         """Of a class whose videos have these records."""
@@ -77,6 +81,11 @@ class Keys:
         said = {video: revision_of(pin.only([label])) for video, pin in pinned.items()}
         videos = [(it.id, it.labels, it.stretches_of(label), said.get(it.id)) for it in entries]
         return key_of(graph, videos, asdict(self._settings.of_class(label)), (self.solver, *more))
+
+
+def comparison_code(matcher: Matcher) -> str:
+    """Of the code and parameters that compare classes."""
+    return key_of(VERSION, asdict(ACROSS), matcher.signature_key)
 
 
 def _time(path: Path) -> int | None:

@@ -62,13 +62,13 @@ def pending(found: Survey) -> Pending:
 
 def survey(catalog: Catalog, keys: Keys, settings: Settings, matching: bool = True) -> Survey:
     """It takes the videos for settled, as they are after a run's ingest."""
-    entries, pins = catalog.entries(), read_pins(catalog.folder)
+    entries, pins, claims = catalog.entries(), read_pins(catalog.folder), catalog.claims()
     classes = {label: [entries[video] for video in videos] for label, videos in catalog.classes().items()}
     return Survey(
         entries,
         classes,
         catalog.states(),
-        {label: keys.solution(label, own, pins, matching) for label, own in classes.items()},
+        {label: keys.solution(label, own, pins, claims.get(label), matching) for label, own in classes.items()},
         pins,
         bool(settings.graph) or (catalog.folder / GRAPH).exists(),
         (catalog.folder / ANNOTATIONS).exists(),

@@ -21,18 +21,21 @@ def solve_in_graph(
 ) -> dict[str, Solution]:
     """Solve these classes, and leave the answer in the graph. `classes` gives the record of each of their videos."""
     # The solver loads Numba, which a run with nothing to solve does without.
-    from tubegraph.solver.classes import ClassSolver
+    from tubegraph.pipeline.comparing import stated_claims
+    from tubegraph.solver.parts import PartsSolver
     from tubegraph.solver.rounds import run_rounds
 
     with writing(run) as store:
         graphs = [store.read_class(label) for label in classes]
     fits, method = [], method_for(run.settings, run.folder)
+    claims = run.catalog.claims() if matching else stated_claims(run.catalog.linked())
     for graph in graphs:
         videos, settings = classes[graph.label], run.settings.of_class(graph.label)
         own = {video: pin for video, pin in pins.items() if video in videos}
-        fits.append(partial(ClassSolver, graph, Loader(run.folder, videos), own, settings, method, matching))
+        load = Loader(run.folder, videos)
+        fits.append(partial(PartsSolver, graph, load, own, settings, method, matching, claims.get(graph.label, {})))
     long = len(classes) > 1 and sum(map(len, classes.values())) > LONG_VIDEOS
-    solvers: list[ClassSolver] = list(run.workers.map(call, fits, long=long))
+    solvers: list[PartsSolver] = list(run.workers.map(call, fits, long=long))
     run.report.warnings += [
         f"{video}: a pinned span fits no proposal and gave no tube, so it is flagged; give the pin boxes"
         for solver in solvers

@@ -12,8 +12,9 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from tubegraph.core.claims import Claim
 from tubegraph.core.errors import DamagedProject, TubegraphError
 from tubegraph.core.files import replacing
 
@@ -23,8 +24,12 @@ if TYPE_CHECKING:
 CATALOG = "catalog.sqlite"
 # The names of notes.
 BUILT = "graph"  # where the graph was last built, and for which matcher
+CLAIMS = "claims"  # by class and video, what the comparison across classes decided
+COMPARED = "compared"  # the key of what that last worked from
 REFUSED = "refused"  # for each folder that was added, the names that could not be used
 UNFINISHED = "unfinished"  # the folder of an `add` that has not ended
+
+Claims: TypeAlias = Mapping[str, Mapping[str, Claim]]
 
 _SCHEMA = """
 PRAGMA user_version = 2;
@@ -86,6 +91,18 @@ class Entry(NamedTuple):
         """A class that the user gave in place of a listed one takes over its stretches."""
         given = bool(self.listed) and label not in self.listed
         return [(start, end) for of, start, end in self.stretches if of == label or (given and of not in self.labels)]
+
+    def frames_of(self, label: str) -> list[range]:
+        """The frames of those stretches; none if they say no more than the label does."""
+        from tubegraph.core.records import Stretch  # with NumPy
+
+        frames = [Stretch(label, *times).frames(self.video_info()) for times in self.stretches_of(label)]
+        return [] if all(each == range(self.video_info().frames) for each in frames) else frames
+
+    @property
+    def labelling(self) -> tuple[object, ...]:
+        """All that the comparison across classes takes from it."""
+        return self.id, self.record, self.labels, self.stretches, self.listed
 
 
 class ClassState(NamedTuple):
@@ -157,6 +174,14 @@ class Catalog:
         rows = self.sql.execute("SELECT * FROM videos WHERE stretches != '[]' AND problem = '' ORDER BY id")
         entries = (entry_from_row(self.folder, row) for row in rows)
         return {entry.id: own for entry in entries if label in entry.labels and (own := entry.stretches_of(label))}
+
+    def linked(self) -> list[Entry]:
+        """The videos that are `members` of their classes, in order."""
+        return [entry for entry in self.entries().values() if not entry.problem and not entry.waiting]
+
+    def claims(self) -> Claims:
+        stored = self.note(CLAIMS) or {}
+        return {label: {video: Claim.from_json(it) for video, it in own.items()} for label, own in stored.items()}
 
     def states(self) -> dict[str, ClassState]:
         return {label: ClassState(*state) for label, *state in self.sql.execute("SELECT * FROM classes")}

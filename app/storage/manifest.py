@@ -16,6 +16,7 @@ BACKUP = "catalog-backup.json"
 GRAPH = "graph.lbug"
 PINS = "pins.json"
 RECORDS = "records"
+SHOTS = "shots.npz"
 
 
 @dataclass(frozen=True)

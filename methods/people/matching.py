@@ -8,6 +8,7 @@ from tubegraph.core.arrays import Floats
 from tubegraph.core.graph import Layout
 from tubegraph.core.keys import key_of
 from tubegraph.core.records import Record
+from tubegraph.methods.people import excerpts, signatures
 from tubegraph.methods.people.parameters import USUAL
 from tubegraph.methods.people.timelines import VIEWS, Timelines
 
@@ -17,6 +18,10 @@ class PeopleMatcher:
 
     key = key_of("people", 3, asdict(USUAL.windows))
     terms = ("motion", "pose", "appearance", "scene")
+
+    signature_key = key_of(1, signatures.WEIGHTS, signatures.LAGS)
+    signatures = staticmethod(signatures.signatures)
+    part = staticmethod(excerpts.part)
 
     def layout(self, record: Record) -> Layout:
         timelines = Timelines.of(record.proposals)

@@ -8,10 +8,12 @@ from graphs import link, opened, select_actors, write_verdicts
 from tubegraph import queries
 from tubegraph.core.errors import UsageError
 from tubegraph.core.results import Instance, Verdict
+from tubegraph.graphstore.resemblance import Resemblance, update_resemblances
 
 VIDEO = "Act/0001.mp4"
 PARAMETERS = {
     "clique": {"label": "Act"},
+    "closest-class": {"video": VIDEO},
     "frames": {"label": "Act"},
     "several-actors": {},
     "near-duplicates": {},
@@ -36,6 +38,8 @@ def fill(store):
     both = {video: Verdict((Instance("Pair", record.proposals.tubes[0], 1.0),) * 2) for video, record in pair.items()}
     write_verdicts(store, "Pair", both, pair)
     link(store, {"blank": synthetic.record("blank", 0)}, "Blank")
+    near = [("Lone/0000.mp4", "Lone", 0.5), ("Pair/0000.mp4", "Pair", 0.7), ("Pair/0000.mp4", None, 0.9)]
+    update_resemblances(store, {VIDEO: [Resemblance(other, 0, 95, 0, 95, *rest) for other, *rest in near]})
 
 
 @pytest.fixture(scope="module")
