@@ -15,7 +15,7 @@ from tubegraph import Project
 from tubegraph.cli.common import print_rows
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.truth import read_truth
-from tubegraph.ingest.following import follow_person
+from tubegraph.ingest.following import follow, span_around
 from tubegraph.review.desk import Desk
 from tubegraph.reviewing import open_desk
 
@@ -28,7 +28,8 @@ def measure(project: Project, desk: Desk, video: str, label: str, true: Tube, us
     began = time.perf_counter()
     free = desk.follow(video, label, box, None, None, [])
     seconds = time.perf_counter() - began
-    timed = follow_person(project.open_video(video), record, box, None, usual / float(record.info.rate))
+    span = span_around(int(middle), usual / float(record.info.rate), record.info)
+    timed = follow(project.open_video(video), record.info, box, span, record.proposals.tubes).tube
     return {
         "standing still": 100 * box.spanning(true.first, true.last).overlap(true),
         "true span": 100 * Tube.from_rows(spanned["rows"]).overlap(true),

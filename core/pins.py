@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainValidator,
+    StrictBool,
     StrictStr,
     TypeAdapter,
     ValidationError,
@@ -44,6 +45,7 @@ class PinnedTube:
         span: The first and last frame of the action, inclusive.
         label: The class that it shows; needed only in a video of several classes.
         placed: The frames of `exact` whose box was set by hand, which later edits on the page leave alone.
+        followed: Whether `exact` was followed from the placed boxes. Only a `span` then states its ends.
     """
 
     exact: Boxes | None = None
@@ -52,6 +54,7 @@ class PinnedTube:
     span: tuple[Frame, Frame] | None = None
     label: StrictStr | None = None
     placed: Annotated[tuple[Frame, ...], AfterValidator(lambda frames: tuple(sorted(frames)))] = ()
+    followed: StrictBool = False
 
     def __post_init__(self) -> None:
         if not self.span:
@@ -69,6 +72,10 @@ class PinnedTube:
     @property
     def _boxes(self) -> Tube | None:
         return self.exact or self.keyframes or self.person
+
+    @property
+    def has_guessed_ends(self) -> bool:
+        return self.followed and not self.span
 
     @cached_property
     def tube(self) -> Tube | None:
@@ -90,6 +97,7 @@ class PinnedTube:
             "label": self.label,
             "span": self.span and list(self.span),
             "placed": list(self.placed) or None,
+            "followed": self.followed or None,
             "person": self.person and self.person.rows()[0],
             "keyframes": self.keyframes and self.keyframes.rows(),
             "exact": self.exact and self.exact.rows(),
@@ -178,6 +186,7 @@ _PIN = TypeAdapter(Pin)
 _EXPECTED = {
     "span": "[first frame, last frame]",
     "placed": "a list of frames",
+    "followed": "true or false",
     "labels": "a list of classes in quotes",
     "frames": "a number",
     "size": "[width, height]",

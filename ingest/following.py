@@ -1,6 +1,6 @@
 """From a few drawn boxes to a tube, through the video itself and whatever the boxes hold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -11,7 +11,9 @@ from scipy.ndimage import binary_opening
 from tubegraph.core import geometry
 from tubegraph.core.arrays import Flags, Floats, Ints, Pixels
 from tubegraph.core.errors import UnreadableVideo
+from tubegraph.core.pins import Pin
 from tubegraph.core.records import Record, VideoInfo
+from tubegraph.core.results import Verdict
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.box_motion import SIDE, Colours, StepMeter, patch_side
 from tubegraph.ingest.video import Video
@@ -26,6 +28,7 @@ LOOSENESS = np.array([0, 0.15, 0.3, 0.45])[:, None, None]
 FEWEST_COLOURS, CUT = 0.6, 0.15
 FLASH = 3  # frames; a disturbance that is over so soon is no cut and no loss
 PATIENCE = 0.5  # seconds that an actor may be hidden
+UNDER_WAY = 0.2  # of its own size, that a moving box covers in that time
 # A class is trimmed if its usual tube keeps less than this share of its track.
 TRIMMED = 0.75
 EXAMPLES = 15
@@ -78,18 +81,21 @@ def follow(
     return Followed(Tube(frames, found).between(*span), lost)
 
 
-def follow_person(video: Video, record: Record, person: Tube, span: Span | None, seconds: float | None) -> Tube:
-    """The tube that a pin of one box means. `seconds` is its class's `usual_seconds`, for a pin without a span."""
-    span = span or span_around(person.first, seconds, record.info)
-    return follow(video, record.info, person, span, record.proposals.tubes).tube
-
-
-def usual_seconds(duration: float | str, solved: Iterable[tuple[Tube, Record]]) -> float | None:
+def usual_seconds(
+    duration: float | str,
+    verdicts: Mapping[str, Verdict],
+    pins: Mapping[str, Pin],
+    load: Callable[[str], Record],
+    waiting: Container[str],
+) -> float | None:
     """How long a class's action lasts, by its setting or else its first few solved tubes. None if it is not trimmed."""
     if duration != "auto":
         return None if isinstance(duration, str) else duration
+    guessed = {video for video, pin in pins.items() if any(tube.has_guessed_ends for tube in pin.tubes)}
+    examples = (video for video, it in verdicts.items() if it.instances and not (video in waiting or video in guessed))
     seconds, shares = [], []
-    for tube, record in islice(solved, EXAMPLES):
+    for video in islice(examples, EXAMPLES):
+        tube, record = verdicts[video].instances[0].tube, load(video)
         middle = len(tube) // 2
         tracks, agreements = _agreements(record.proposals.tubes, tube.frames[middle], tube.boxes[middle])
         lengths = [len(track) for track, agreement in zip(tracks, agreements, strict=True) if agreement >= SAME]
@@ -104,6 +110,11 @@ def span_around(frame: int, seconds: float | None, info: VideoInfo) -> Span | No
         return None
     half = round(seconds * float(info.rate)) // 2
     return max(frame - half, 0), min(frame + half, info.frames - 1)
+
+
+def is_on_a_hint(hints: Sequence[Tube], box: Tube) -> bool:
+    """Whether some known track is on the thing in this one box."""
+    return bool((_agreements(hints, box.first, box.boxes[0])[1] >= SAME).any())
 
 
 def hints_apart(hints: Sequence[Tube], boxes: Tube, others: Sequence[Tube]) -> list[Tube]:
@@ -141,18 +152,22 @@ class _Walker:
         """From a drawn box to frame `end`."""
         frame, box = int(start.frames[0]), start.boxes[0]
         step = 1 if end >= frame else -1
-        boxes, lost = [box], [False]
+        boxes, lost, led = [box], [False], [False]
         patience = max(2, round(PATIENCE * float(self._info.rate)))
-        for next_box, is_lost in self._steps(range(frame, end + step, step), box):
+        for next_box, is_lost, is_led in self._steps(range(frame, end + step, step), box):
             boxes.append(next_box)
             lost.append(is_lost)
+            led.append(is_led)
             if until_lost and all(lost[-patience:]):
                 break
         lasting = binary_opening(np.pad(lost, (0, FLASH), "edge"), np.ones(FLASH + 1))[: len(lost)]
+        if until_lost and sum(led) >= patience and not led[-1]:
+            last_seen = int(np.flatnonzero(led)[-1])
+            lasting[last_seen + 1 :] |= _stalls(np.array(boxes), last_seen, patience)
         return _Path(frame + step * np.arange(len(boxes)), np.array(boxes), lasting)
 
-    def _steps(self, frames: range, drawn: Floats) -> Iterator[tuple[Floats, bool]]:
-        """The box on each frame after the first, and whether the actor is lost there."""
+    def _steps(self, frames: range, drawn: Floats) -> Iterator[tuple[Floats, bool, bool]]:
+        """The box on each frame after the first, whether the actor is lost there, and whether a hint led it."""
         # A track that is elsewhere when the box is drawn is someone else, even if the two cross later.
         present, agreements = _agreements(self._hints, frames[0], drawn)
         strangers = {id(present[place]) for place in np.flatnonzero(agreements < APART)}
@@ -168,7 +183,7 @@ class _Walker:
                 hinted = next(led, None)
             if hinted is not None:
                 box, colours, earlier, disturbed = hinted, None, None, 0
-                yield box, False
+                yield box, False, True
                 continue
             earlier = self._picture(frames[done - 1 :]) if earlier is None else earlier
             later = self._picture(frames[done:])
@@ -178,13 +193,13 @@ class _Walker:
                 # A flash is stepped over: the next picture is held against the one before it.
                 disturbed = disturbed + 1 if step.change > CUT else 0
                 if disturbed:
-                    yield box, True
+                    yield box, True, False
                     continue
             wanted = geometry.centre(box) + step.shift / self._zoom[:2]
             centre = wanted.clip(0, [self._info.width, self._info.height])
             box, earlier = geometry.around(centre, geometry.extent(box)), later
             has_left = bool((centre != wanted).any())
-            yield box, was_cut or has_left or colours.share_in(later, box * self._zoom) < FEWEST_COLOURS
+            yield box, was_cut or has_left or colours.share_in(later, box * self._zoom) < FEWEST_COLOURS, False
 
     def _led(self, hints: Sequence[Tube], frames: range, box: Floats) -> Iterator[Floats]:
         """The boxes after the first frame along the hint that agrees with `box` there, moved and scaled to meet it."""
@@ -211,6 +226,16 @@ class _Walker:
             if len(self._pictures) < len(block):
                 raise UnreadableVideo("it is shorter than when it was added; add it again")
         return self._pictures[frames[0]]
+
+
+def _stalls(boxes: Floats, row: int, reach: int) -> bool:
+    """Whether a box that was under way loses half its speed at `row`.
+
+    If the detector loses the actor there too, they have gone, and the box is left on the splash or the doorway.
+    """
+    rows = np.array([row - reach, row, min(row + reach, len(boxes) - 1)])
+    before, after = np.linalg.norm(np.diff(geometry.centre(boxes[rows]), axis=0), axis=1) * reach / np.diff(rows)
+    return bool(before > max(2 * after, UNDER_WAY * np.sqrt(geometry.area(boxes[row]))))
 
 
 def _met(forward: _Path, backward: _Path) -> _Path:

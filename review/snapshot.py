@@ -41,9 +41,5 @@ class Snapshot:
             raise NotInProject(f"{video} is not in the class {label}")
 
     def _usual_seconds(self, label: str) -> float | None:
-        solved = (
-            (verdict.instances[0].tube, self._project.record(video))
-            for video, verdict in self.verdicts(label).items()
-            if verdict.instances and video not in self.waiting
-        )
-        return usual_seconds(self.settings.of_class(label).duration, solved)
+        duration = self.settings.of_class(label).duration
+        return usual_seconds(duration, self.verdicts(label), self._project.pins(), self._project.record, self.waiting)

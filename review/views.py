@@ -107,8 +107,8 @@ class Views:
             "height": info.height,
             "rate": float(info.rate),
             "aspect": float(info.width * info.pixel_aspect / info.height),
-            "instances": [_tube_json(instance, placed) for instance, placed in self._instances(video, label)],
-            "runners_up": [_tube_json(runner, ()) for runner in self._verdict(video, label).runners_up],
+            "instances": [_tube_json(instance) | making for instance, making in self._instances(video, label)],
+            "runners_up": [_tube_json(runner) for runner in self._verdict(video, label).runners_up],
             "before": [{"rows": tube.rows()} for tube in change.before] if change else [],
             **self.pin_state(video, label),
         }
@@ -153,28 +153,29 @@ class Views:
         # The solver flags a video in which it finds nothing, so this was "no action here".
         return verdict if verdict.flagged else _UNSOLVED
 
-    def _instances(self, video: str, label: str) -> list[tuple[Instance, Sequence[int]]]:
-        """A video's instances with the frames that were placed by hand. A pin shows at once, ahead of the solve."""
+    def _instances(self, video: str, label: str) -> list[tuple[Instance, Json]]:
+        """A video's instances, with how each was drawn. A pin shows at once, ahead of the solve."""
         self.now.require(video, label)
         solved = self._verdict(video, label).instances
         if not self.is_reviewed(video, label):
-            return [(instance, ()) for instance in solved]
+            return [(instance, {}) for instance in solved]
         pinned = self.pins[video].tubes_of(label)
-        shown: list[tuple[Instance, Sequence[int]]] = []
+        shown: list[tuple[Instance, Json]] = []
         for each in pinned:
             if each.tube:
                 placed = each.keyframes.frames.tolist() if each.keyframes else each.placed
-                shown.append((Instance(label, each.tube, 1.0, pinned=True), placed))
+                making = {"placed": placed, "followed": each.has_guessed_ends}
+                shown.append((Instance(label, each.tube, 1.0, pinned=True), making))
         # A person or a span alone is a hint, whose tube comes from the solver.
         given = [instance.tube for instance, _ in shown]
-        hinted = [(instance, ()) for instance in solved if instance.pinned and instance.tube not in given]
-        return shown + hinted[: len(pinned) - len(shown)]
+        hinted = [instance for instance in solved if instance.pinned and instance.tube not in given]
+        return shown + [(instance, {}) for instance in hinted[: len(pinned) - len(shown)]]
 
 
-def _tube_json(instance: Instance, placed: Sequence[int]) -> Json:
+def _tube_json(instance: Instance) -> Json:
     return {
         "rows": instance.tube.rows(),
-        "placed": placed,
+        "placed": (),
         "confidence": None if instance.pinned else instance.confidence,
         "evidence": instance.evidence,
     }

@@ -30,7 +30,7 @@ class Guide:
 
     @classmethod
     def of(cls, candidates: Candidates, video: int, pinned: PinnedTube) -> "Guide":
-        span = (pinned.tube.first, pinned.tube.last) if pinned.tube else pinned.span
+        span = None if pinned.has_guessed_ends else _ends(pinned)
         boxes = pinned.tube or pinned.person
         nodes = candidates.nodes(video)
         tracks = [node for node in range(nodes.start, nodes.stop) if candidates.whole[node]]
@@ -45,7 +45,8 @@ class Guide:
 
     def coincides(self, other: "Guide") -> bool:
         """Whether the two may happen at the same time."""
-        return not (self.span and other.span) or (self.span[0] <= other.span[1] and other.span[0] <= self.span[1])
+        own, theirs = _ends(self.pinned), _ends(other.pinned)
+        return not (own and theirs) or (own[0] <= theirs[1] and theirs[0] <= own[1])
 
     def allows(self, candidates: Candidates) -> Flags:
         """Which of its video's nodes can stand for it."""
@@ -53,10 +54,10 @@ class Guide:
         allowed = np.ones(len(nodes), bool)
         if self.pinned.tube or self.pinned.person:
             allowed &= candidates.track[nodes] == self.track
-        if self.span:
+        if ends := _ends(self.pinned):
             first, last = candidates.graph.first_frame[nodes], candidates.graph.last_frame[nodes]
-            shared = np.minimum(last, self.span[1]) - np.maximum(first, self.span[0]) + 1
-            allowed &= shared >= np.minimum(last - first + 1, self.span[1] - self.span[0] + 1) / 2
+            shared = np.minimum(last, ends[1]) - np.maximum(first, ends[0]) + 1
+            allowed &= shared >= np.minimum(last - first + 1, ends[1] - ends[0] + 1) / 2
         return allowed
 
 
@@ -105,6 +106,10 @@ def looseness(
     by_side[[0, 2]] = by_side[[0, 2]].mean()
     result: Floats = np.maximum(pooled + by_side, parameters.tightest)
     return result
+
+
+def _ends(pinned: PinnedTube) -> tuple[int, int] | None:
+    return (pinned.tube.first, pinned.tube.last) if pinned.tube else pinned.span
 
 
 def _fit(track: Tube, boxes: Tube) -> float:

@@ -5,20 +5,34 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed, quoted
 from tubegraph.core.pinfile import MOST_PARTS, check_limit, naming, read_entries
 from tubegraph.core.pins import Pin, PinnedTube
-from tubegraph.core.results import Annotation
+from tubegraph.core.records import Record
+from tubegraph.core.results import Annotation, Verdict
+from tubegraph.core.settings import Settings
 from tubegraph.core.video_ids import VideoIds
 from tubegraph.exchange import importing
 from tubegraph.storage.catalog import Entry
 
+if TYPE_CHECKING:
+    from tubegraph.ingest.video import Video
+
 
 class Project(Protocol):
     folder: Path
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def verdicts(self, label: str, /) -> Mapping[str, Verdict]: ...
+
+    def record(self, video: str, /) -> Record: ...
+
+    def open_video(self, video: str, /) -> "Video": ...
 
     def resolve(self, name: str, /) -> str: ...
 

@@ -37,10 +37,13 @@ def read_pins(folder: Path) -> dict[str, Pin]:
 
 def pin_file(project: Project, file: str | Path) -> list[str]:
     """Pin the videos in a file of corrections or an editor's export, or none if it has a fault. Returns their ids."""
+    # Following brings in OpenCV and SciPy, which would slow every command that reads pins.
+    from tubegraph.storage.followed_pins import followed_pins
+
     Manifest.read(project.folder)
     videos = _videos(project.folder)
     classes = _classes(videos)
-    pins = given_pins(project, Path(file), videos, classes)
+    pins = followed_pins(project, given_pins(project, Path(file), videos, classes), videos)
     with _editing(project.folder) as stored:
         for video, pin in pins.items():
             _store(stored, videos[video], classes, pin, replacing=pin.labels or ())

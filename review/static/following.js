@@ -15,7 +15,7 @@ function follow({ video, others }, boxes, [first, last]) {
 export async function begun(scene, frame, box, replaced) {
   const timed = Boolean(replaced?.timed && tubes.first(replaced) <= frame && frame <= tubes.last(replaced));
   const span = timed ? [tubes.first(replaced), tubes.last(replaced)] : [null, null];
-  return { ...(await follow(scene, [[frame, ...box]], span)), placed: [frame], timed };
+  return { ...(await follow(scene, [[frame, ...box]], span)), placed: [frame], timed, followed: !timed };
 }
 
 /** One more box on the same actor. A small change shifts the tube; after a large one, the actor is followed again. */
@@ -37,7 +37,7 @@ async function followedAgain(scene, instance, frame, box) {
   const rowAt = (at) => instance.rows.filter(([own]) => own === at);
   const span = [before ?? (frame < first ? null : first), after ?? (frame > last ? null : last)];
   const part = await follow(scene, [...rowAt(before), [frame, ...box], ...rowAt(after)], span);
-  return tubes.spliced(instance, part, before ?? 0, after ?? Infinity);
+  return { ...tubes.spliced(instance, part, before ?? 0, after ?? Infinity), followed: instance.followed || span.includes(null) };
 }
 
 /** From frame `from` to `to`. Where it grows, it follows the actor. */

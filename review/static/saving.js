@@ -29,7 +29,7 @@ export async function saving(edit) {
 /** Pin these instances in the video's class, or unpin with null. Brings `video.pin` and `.card` up to date. */
 export async function pin(video, instances) {
   const place = { video: video.id, label: video.label };
-  const tubes = instances?.map(({ rows, placed }) => ({ exact: rows, placed }));
+  const tubes = instances?.map(({ rows, placed, followed }) => ({ exact: rows, placed, followed }));
   const saved = await post("pin", { ...place, pin: tubes ? { tubes } : null, replaces: video.card.revision });
   if (saved.card.revision !== video.card.revision) {
     steps.push({ ...place, request: ["pin", { ...place, pin: video.pin, replaces: saved.card.revision }] });

@@ -1,7 +1,8 @@
 // Edits of one instance that need no pictures. Each returns a new instance.
 //
-// An instance is {rows: [[frame, x1, y1, x2, y2], ...], placed: frames whose box the user set}, and while the video is
-// open also {lost: frames where following lost the actor, timed: whether the user set an end}.
+// An instance is {rows: [[frame, x1, y1, x2, y2], ...], placed: frames whose box the user set, followed: whether its
+// ends are following's guess}, and while the video is open also
+// {lost: frames where following lost the actor, timed: whether the user set an end}.
 
 import { clamp } from "./dom.js";
 

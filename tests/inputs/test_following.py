@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from tubegraph.core import geometry
 from tubegraph.core.errors import UnreadableVideo
+from tubegraph.core.pins import Pin, PinnedTube
 from tubegraph.core.records import Proposals, Record, VideoInfo
+from tubegraph.core.results import Instance, Verdict
 from tubegraph.core.tube import Tube
 from tubegraph.ingest import following
-from tubegraph.ingest.following import follow, follow_person, hints_apart, usual_seconds
+from tubegraph.ingest.following import follow, hints_apart, usual_seconds
 from tubegraph.ingest.video import Video
 
 FRAMES = np.arange(40)
@@ -104,14 +106,23 @@ def test_a_hint_that_belongs_to_another_instance_is_left_out():
     assert hints_apart([FIGURE, beside], box_of(beside, 5), [FIGURE]) == [beside]
 
 
-def test_a_pin_of_one_box_takes_its_span_or_else_the_length_of_a_trimmed_class(walk):
-    whole, trimmed = ([(tube, record(FIGURE))] * 3 for tube in (FIGURE, FIGURE.spanning(10, 19)))
-    assert [usual_seconds("auto", solved) for solved in ([], whole, trimmed)] == [None, None, 0.4]
-    assert [usual_seconds(duration, trimmed) for duration in ("whole", 2.0)] == [None, 2.0]
-    for span, seconds, expected in [((3, 30), 0.4, (3, 30)), (None, 0.4, (15, 25)), (None, None, (0, 39))]:
-        tube = follow_person(walk, record(), box_of(FIGURE, 20), span, seconds)
-        assert tube.overlap(FIGURE.spanning(*expected)) > 0.8
-        assert (tube.first, tube.last) == expected
+@pytest.mark.parametrize(("stop", "last"), [(20, 20), (39, 39), (0, 39)], ids=["stalls", "goes on", "always stood"])
+def test_an_actor_whom_the_detector_loses_is_gone_only_if_the_box_stalls_there(tmp_path, stop, last):
+    ball = ball_along(30 + 2 * FRAMES.clip(0, stop), 60)
+    followed = follow(filmed(tmp_path / "stop.mp4", ball), INFO, box_of(ball, 2), hints=[ball.spanning(0, 20)])
+    assert followed.tube.last == last
+    assert followed.lost.tolist() == list(range(last + 1, 40))
+
+
+def test_a_trimmed_class_has_a_usual_length_but_not_from_guessed_ends():
+    def usual(*tubes, guessed=(), duration="auto"):
+        verdicts = {str(video): Verdict((Instance("a", tube, 1),)) for video, tube in enumerate([*guessed, *tubes])}
+        pins = {str(video): Pin((PinnedTube(tube, followed=True),)) for video, tube in enumerate(guessed)}
+        return usual_seconds(duration, verdicts, pins, lambda video: record(FIGURE), ())
+
+    brief = FIGURE.spanning(10, 19)
+    assert [usual(), usual(FIGURE), usual(brief), usual(FIGURE, guessed=[brief] * 3)] == [None, None, 0.4, None]
+    assert [usual(brief, duration=duration) for duration in ("whole", 2.0)] == [None, 2.0]
 
 
 def test_a_video_that_has_become_shorter_is_refused(walk):

@@ -223,7 +223,12 @@ def test_a_new_tube_has_the_length_of_its_class_unless_the_user_set_an_end(user,
     edit(user, project, BYSTANDER, frame=20)
     draw(user, FIGURE.boxes[20])
     assert pinned(project)[0].overlap(FIGURE.spanning(16, 24)) > 0.95
+    reload(user)
+    user.go_to(20)
+    user.press("k")
+    assert project.pins()[A].tubes[0].followed, "its ends stay a guess through other edits"
     user.press("ArrowRight", "o")
+    assert not project.pins()[A].tubes[0].followed
     user.go_to(18)
     draw(user, BYSTANDER.boxes[0])
     assert pinned(project)[0].overlap(BYSTANDER.spanning(16, 21)) > 0.9

@@ -47,13 +47,11 @@ def add_again(project):
     [
         ({"boxes": rows(3, 4, 5, 9, 10), "confidence": 0.2}, PinnedTube(tube(3, 4, 5, 9, 10))),
         (rows(5, 4, 3), PinnedTube(tube(3, 4, 5))),
-        ({"boxes": rows(7)}, PinnedTube(person=tube(7))),
-        ({"boxes": rows(7), "span": [2, 9]}, PinnedTube(person=tube(7), span=(2, 9))),
         ({"boxes": rows(2, 5, 8)}, PinnedTube(tube(*range(2, 9)))),
         ({"exact": rows(2, 5, 8)}, PinnedTube(tube(2, 5, 8))),
         ({"exact": rows(7)}, PinnedTube(tube(7))),
         ({"keyframes": rows(3, 4), "span": [1, 6]}, PinnedTube(tube(*range(1, 7)))),
-        ({"person": [7.0, *BOX], "label": "Walk"}, PinnedTube(person=tube(7))),
+        ({"person": [7.0, *BOX], "span": [7, 7], "label": "Walk"}, PinnedTube(tube(7))),
         ({"span": [0, 29], "label": "person"}, PinnedTube(span=(0, 29))),
     ],
 )
