@@ -79,7 +79,7 @@ def _read_limited(path: Path) -> bytes:
 def _parsed(content: bytes) -> Any:
     too_deep = UsageError(f"it is nested deeper than the limit of {DEEPEST} levels")
     try:
-        document = json.loads(content, object_pairs_hook=_without_repeats)
+        document = json.loads(content, object_pairs_hook=without_repeats)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
@@ -93,11 +93,12 @@ def _parsed(content: bytes) -> Any:
     return document
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object, which must not have a key twice: the second would silently win."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise UsageError(f"{quoted(key)} stands twice; keep one")
+        raise UsageError(f"{quoted(key)} stands twice; make one entry of them")
     return fields
 
 

@@ -9,6 +9,8 @@ from functools import cached_property
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed
 
+LONGEST_PATH = 4096
+
 
 class VideoIds:
     """The ids of some videos. It looks at no file."""

@@ -11,6 +11,7 @@ from typing import TypeAlias, cast
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import quoted
+from tubegraph.ingest.tables import trimmed
 
 File: TypeAlias = Path | zipfile.Path
 SUFFIXES = (".xml", ".json", ".txt", ".csv")
@@ -113,10 +114,7 @@ def split_rows(text: str, file: File) -> Iterator[tuple[str, list[str]]]:
         check_limit("values", text.count(delimiter), file)
     rows, name = csv.reader(text.split("\n"), delimiter=delimiter, skipinitialspace=True), str(file)
     try:
-        for row in rows:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
+        for cells in map(trimmed, rows):
             if delimiter == ";":
                 cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
             if cells and not re.match("#( |$)", cells[0]):

@@ -18,7 +18,7 @@ class ExportOptions:
     Attributes:
         classes: Only these classes, numbered in this order. None named means all.
         min_confidence: Leaves out the tubes below it, unless they are pinned.
-        reviewed: Only the videos that are pinned.
+        reviewed: Only the videos that are pinned in each exported class that they have.
         test_share: The share of each class's videos that is set aside for testing.
         every: COCO and YOLO take every Nth frame.
         keyframe_error: Between an editor's keyframes, each box keeps an IoU of 1 minus this with the real one.

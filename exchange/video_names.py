@@ -9,10 +9,9 @@ from pathlib import PurePosixPath
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import LONGEST_BYTES, composed, safe_names
-from tubegraph.core.video_ids import VideoIds
+from tubegraph.core.video_ids import LONGEST_PATH, VideoIds
 
 _EXTENSION = re.compile(r"\.(?!\d+$)[A-Za-z0-9]{2,4}$")
-_LONGEST_PATH = 4096
 
 
 def plain_name(text: str) -> str:
@@ -77,7 +76,7 @@ class VideoFinder:
     def _matches(self, name: str) -> list[str]:
         if name in self._videos:
             return [name]
-        *folders, file = name[-_LONGEST_PATH:].split("/")
+        *folders, file = name[-LONGEST_PATH:].split("/")
         paths = ["/".join([*folders, file]), "/".join(["", *folders, file])]
         if re.match(r"/|\w:/", name):  # On some server, only folders that the project has too say anything.
             known = list(takewhile(lambda folder: folder.casefold() in self._folders, reversed(folders)))

@@ -14,7 +14,8 @@ CLASS_INDEX = "classInd.txt"  # UCF101's names for the numbers in its lists
 _SPLIT = re.compile(r"(train(ing)?|val(id|idation)?|test(ing)?|dev|eval|holdout|split|fold)[-_ ]?\d*", re.IGNORECASE)
 # What is no part of a class's name. The less a list says of its columns, the more is in doubt.
 _ODD = r"\s\d[\d.:]*[-\s]+\d[\d.:]*(;|$)|^[{[][\"'{[]"  # two times, or nested JSON
-_ODD_WITHOUT_HEADER = _ODD + r"|[,;|]|\s#|^(?!\d+$)[-+\d\s.:/%]+$"  # also another separator, a comment, a measure
+# Also another separator, a comment, a measure, a file, an address, or quotes.
+_ODD_WITHOUT_HEADER = _ODD + r"|[,;|]|\s#|^(?!\d+$)[-+\d\s.:/%]+(x\d+)?$|\w\.[a-z]\w{1,3}$|://|^'.*'$"
 _ODD_BETWEEN_SPACES = _ODD_WITHOUT_HEADER + rf"|^\S*[\d:=>]\s|^[\W_]+\s|\s(?!\(?[^\W\d_])|\s{_SPLIT.pattern}$"
 
 
@@ -75,8 +76,8 @@ def checked_guess(rows: list[Listed], path: Path, headed: bool, spaced: bool) ->
         first = re.split(r"\s*[,;|]|\s" if spaced else r"\s*[,;|]", label)[0]
         if odd.search(label) or (first != label and first in labels):
             raise _doubt(path, row, f"{label!r} seems to be more, or less, than the name of one class")
-    if labels and all(map(is_split, labels)):
-        raise _doubt(path, rows[0], f"{', '.join(list(labels)[:3])} seems to be a split and no class")
+    if 2 * len(splits := list(filter(is_split, labels))) > len(labels):
+        raise _doubt(path, rows[0], f"{', '.join(splits[:3])} seems to be a split and no class")
     if headed or not any(map(str.isdecimal, labels)):
         return rows
     _check_counts(rows, path)

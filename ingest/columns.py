@@ -22,7 +22,14 @@ _VIDEO = (
     "id",
 )
 _CLASS = "(label|class|action|activity|behaviou?r)"
-_LABEL = f"{_CLASS}name", f"{_CLASS}(s|es)?|activities", "category|categories", "tags?", f"{_CLASS}(id|index|idx)"
+_LABEL = (
+    f"{_CLASS}name",
+    f"{_CLASS}(s|es)?|activities",
+    f"{_CLASS}(label|class)|(action|activity)(type|category)",
+    "category|categories",
+    "tags?",
+    f"{_CLASS}(id|index|idx)",
+)
 _PLURAL = re.compile("labels|classes|actions|activities|behaviou?rs|categories|tags")
 _TIME = {"start": "(start|begin|onset)", "end": "(end|stop|offset)"}
 _SECONDS = "(t|time|clip|segment)?{}(time|timestamp)?(s|secs?|seconds)?"

@@ -11,12 +11,10 @@ from typing import TypeAlias
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed
 from tubegraph.core.records import Stretch
-from tubegraph.core.video_ids import VideoIds
+from tubegraph.core.video_ids import LONGEST_PATH, VideoIds
 from tubegraph.ingest.classes import Listed, is_split
 from tubegraph.ingest.folders import after_gaps, images_in, videos_below
 from tubegraph.ingest.labels import Find, read_labels
-
-_LONGEST_PATH = 4096
 
 # The sources, and the reason for each name that gives none.
 _Labelled: TypeAlias = tuple[list["Source"], dict[str, str]]
@@ -174,7 +172,7 @@ def _finder(videos: Mapping[str, Path], root: Path, list_folder: Path) -> Find:
     bases = [composed(str(base)) for base in (root, list_folder.absolute(), *root.parents[:2])]
 
     def find(written: str) -> list[str]:
-        if not 0 < len(written) < _LONGEST_PATH:
+        if not 0 < len(written) < LONGEST_PATH:
             return []
         name = composed(written).replace("\\", "/")
         likely = name.rstrip("/").rpartition("/")[2] in file_names

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tubegraph.core.errors import UsageError
+from tubegraph.core.pinfile import naming, without_repeats
 from tubegraph.ingest.folders import VIDEO_SUFFIXES
 
 MAX_MEGABYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 100, 1_000_000, 2_000, 10_000_000
@@ -88,11 +89,16 @@ def _words(line: str) -> list[str]:
     return [path[1], *words] if path else words
 
 
-def _row(where: str, cells: list[str]) -> Row | None:
-    cells = [cell.strip() for cell in cells]
+def trimmed(row: list[str]) -> list[str]:
+    """Without the spaces around cells, and the empty cells at the end."""
+    cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
-    return Row(where, cells) if cells else None
+    return cells
+
+
+def _row(where: str, cells: list[str]) -> Row | None:
+    return Row(where, kept) if (kept := trimmed(cells)) else None
 
 
 def _json_rows(text: str, path: Path) -> list[Row]:
@@ -114,20 +120,14 @@ def _json_rows(text: str, path: Path) -> list[Row]:
 
 def _json_values(text: str, path: Path) -> Iterator[Any]:
     """Each value at the top of the text. Numbers stay as they are written."""
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(whole := dict(pairs)) < len(pairs):
-            key = next(key for (key, _), kept in zip(pairs, [*whole, None], strict=False) if key != kept)
-            raise UsageError(f"{path} has the key {key!r} twice in one object; give several classes as a list")
-        return whole
-
     decoder = json.JSONDecoder(
         object_pairs_hook=without_repeats, parse_float=str, parse_int=str, parse_constant=lambda _: None
     )
     at = count = 0
     try:
         while (blank := _BLANK.match(text, at)) and blank.end() < len(text):
-            value, at = decoder.raw_decode(text, blank.end())
+            with naming(path):
+                value, at = decoder.raw_decode(text, blank.end())
             _check_limit(count := count + 1, MAX_ROWS, "records", path)
             yield value
     except json.JSONDecodeError as error:

@@ -17,7 +17,7 @@ from tubegraph.ingest.frames import Converter, Frame, Turn
 from tubegraph.ingest.index import FrameIndex, SeekError, index_of, pictures_from
 from tubegraph.ingest.readers import MAX_FRAMES, FileReader, FolderReader, check_size, mean_rate, too_long
 
-__all__ = ["Frame", "FrameIndex", "Video"]
+__all__ = ["Frame", "Video"]
 
 
 class Video:
@@ -78,16 +78,13 @@ class Video:
         variable = _drift(rate, self.times) >= 1
         self.info = VideoInfo(len(times), self.width, self.height, rate, self.pixel_aspect, variable, tuple(warnings))
 
-    def frames_from(self, first: int, index: FrameIndex | None = None) -> Generator[Frame, None, None]:
+    def frames_from(self, first: int) -> Generator[Frame, None, None]:
         """The frames from number `first` to the end: the same pictures, numbers and times as a pass from the start.
 
         It begins at the key frame before `first` where `info` shows that to be exact, and otherwise at the start.
-
-        Args:
-            index: From `frame_index`, which is called if this is left out.
         """
         with suppress(SeekError), _reading():
-            for frame in self._entered(first, index):
+            for frame in self._entered(first):
                 if frame.index >= first:
                     first = frame.index + 1
                     yield frame
@@ -103,9 +100,9 @@ class Video:
         with _reading():
             return index_of(self.path, self.info, self._first.pts)
 
-    def _entered(self, first: int, index: FrameIndex | None) -> Iterator[Frame]:
+    def _entered(self, first: int) -> Iterator[Frame]:
         """The frames from the last entry that is not after `first`."""
-        index = FrameIndex() if first <= 0 else index or self.frame_index()
+        index = FrameIndex() if first <= 0 else self.frame_index()
         place = max(bisect_right(index.entries, first) - 1, 0)
         entry = index.entries[place]
         if isinstance(self._reader, FolderReader):

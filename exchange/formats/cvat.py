@@ -137,11 +137,16 @@ def _read_task(
 ) -> Reading:
     source, title = (task.findtext(field, "").strip() for field in ("source", "name"))
     # People number their tasks, and a number must not overrule the name of the file that was annotated.
-    others = [name for name in (title, *names) if not (source and name.rpartition("/")[2].isdigit())]
+    others = [*names, title] if title.isdigit() else [title, *names]
+    others = [name for name in others if not (source and name.rpartition("/")[2].isdigit())]
     reading = Reading(file, context.finder.find([source, *others], file, _REMEDY), offered=offered)
     info, step = context.videos[reading.video], _step(task, file)
-    first, last = _field(task, "start_frame", 0, file), _field(task, "stop_frame", info.frames - 1, file)
-    if reason := misfit(first, last, info, SLACK + step - 1):
+    first, size = _field(task, "start_frame", 0, file), _field(task, "size", 0, file)
+    last = _field(task, "stop_frame", first + (size - 1) * step if size else info.frames - 1, file)
+    reason = misfit(first, last, info, SLACK + step - 1)
+    if not (tracks or source or size or task.findtext("stop_frame")):
+        reason = "it holds no boxes, and does not say which frames it covers; export the whole video"
+    if reason:
         reading.unusable = f"{reason}: in CVAT, a task of all its frames, not a job"
         return reading
     width, height = (_field(task, f"original_size/{side}", getattr(info, side), file) for side in ("width", "height"))

@@ -127,6 +127,16 @@ def test_cvat_file_of_other_frames_says_nothing_of_the_video(tmp_path, caplog, f
     assert spans(tmp_path) == {CLIP: []} and cause in caplog.text
 
 
+@pytest.mark.parametrize(("meta", "cause"), [("<size>50</size>", "frames 0 to 49"), ("", "does not say which frames")])
+def test_an_empty_cvat_job_without_its_ends_is_not_no_action(tmp_path, meta, cause):
+    assert cause in refusal(save(tmp_path / "12.xml", cvat(f"<job><id>3</id>{meta}</job>")))
+
+
+def test_a_cvat_tasks_number_does_not_overrule_the_name_of_its_file(tmp_path):
+    text = cvat("<task><name>12</name></task>", track(box(2, 0)))
+    assert spans(save(tmp_path / "phone.xml", text)) == {"Run/phone.mov": [(None, 2, 9)]}
+
+
 def test_cvat_task_of_every_fifth_frame(tmp_path):
     text = cvat(job(0, 95, "<frame_filter>step=5</frame_filter>"), track(box(10, 0), box(15, 0), box(20, 0, outside=1)))
     assert spans(save(tmp_path / "12.xml", text)) == {"Run/12.avi": [(None, 10, 19)]}

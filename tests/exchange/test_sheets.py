@@ -60,10 +60,9 @@ def test_long_stretches_between_wanted_frames_are_not_decoded(tmp_path):
         def __iter__(self):
             return (decoded.append(frame.index) or frame for frame in super().__iter__())
 
-        def frames_from(self, first, index=None):
+        def frames_from(self, first):
             return (
-                decoded.append(frame.index) or frame
-                for frame in Video(self.path, info=self.info).frames_from(first, index)
+                decoded.append(frame.index) or frame for frame in Video(self.path, info=self.info).frames_from(first)
             )
 
     wanted, progress = [2, 400, 401, 420, 959], []

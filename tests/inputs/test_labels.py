@@ -49,6 +49,11 @@ def test_lists_as_people_save_them(form, listed):
     assert listed(LISTS[form]) == ({"run/a.mp4": ("007",), "run/b, c.mp4": ("NA",), "jump/d e.avi": ("high jump",)}, {})
 
 
+@pytest.mark.parametrize("header", ["File Name,Action Label", "filename,class_label", "Video File,Activity Type"])
+def test_a_title_may_have_two_words(header, listed):
+    assert listed(f"{header}\nrun/a.mp4,golf\n") == ({"run/a.mp4": ("golf",)}, {})
+
+
 def test_a_list_may_label_a_single_file(tmp_path):
     tree(tmp_path, *(f"videos/{name}" for name in VIDEOS))
     (tmp_path / "list.csv").write_text(LISTS["csv"])
@@ -138,6 +143,11 @@ def test_bad_lines_are_reported_by_number(listed, tmp_path):
         ("run/a.mp4 golf\njump/d e.avi golf too dark\n", "line 2.*seems to be more"),
         ("run/a.mp4,golf;walk\n", "seems to be more"),
         ("run/a.mp4,12.5\n", "seems to be more"),
+        ("run/a.mp4,640x480\n", "seems to be more"),
+        ("run/a.mp4,boxes/a.json\n", "seems to be more"),
+        ("run/a.mp4,https://example.org/a\n", "seems to be more"),
+        ("run/a.mp4,'golf'\n", "seems to be more"),
+        ("run/a.mp4,train\njump/d e.avi,test\nrun/a.mp4,unlabeled\n", "train, test seems to be a split"),
         ("path,label\nrun/a.mp4,golf\njump/d e.avi,golf;walk\n", "line 3.*seems to be more"),
         ("id,actions\na,c092 11.9 21.2;c147 0.0 12.6\n", "seems to be more"),
         ('[{"file": "run/a.mp4", "label": {"name": "x"}}]', "record 1.*seems to be more"),
@@ -147,7 +157,7 @@ def test_bad_lines_are_reported_by_number(listed, tmp_path):
         ("jump/d e.avi,x\npath,label\nrun/a.mp4,x\n", "line 1.*above the header"),
         ("path,label,by\nrun/a.mp4,x,me\npath,by,label\njump/d e.avi,me,x\n", "line 3: a second header"),
         ('path,label,notes\nrun/a.mp4,x,"dark\njump/d e.avi,y,\n', "line 2.*quote"),
-        ('{"run/a.mp4": "x", "run/a.mp4": "y"}', "'run/a.mp4' twice"),
+        ('{"run/a.mp4": "x", "run/a.mp4": "y"}', '"run/a.mp4" stands twice'),
         ('{"file": "run/a.mp4", "label": "x"}\n{"file": ', "line 2: not valid JSON"),
         ("path,label,start\nrun/a.mp4,x,1\n", "one for the end"),
         ("path,label,start_frame,end_frame\nrun/a.mp4,x,1,9\n", "must be in seconds"),
