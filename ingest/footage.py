@@ -80,9 +80,10 @@ class Footage:
         """The reverse of `to_pixels`."""
         return (pixel_boxes - self._origin) / self._extent
 
-    def pictures_from(self, first: int) -> Iterator[Picture]:
-        """A second look at the pictures from this one on. It marks no cuts."""
-        return (Picture(frame.index, False, frame, self._window) for frame in self.video.frames_from(first))
+    def again(self) -> Iterator[Picture]:
+        """Another pass, which may run beside the first. It marks no cuts, and decodes nothing until it is asked."""
+        for frame in self.video:
+            yield Picture(frame.index, False, frame, self._window)
 
     def __iter__(self) -> Iterator[Picture]:
         scene = SceneSummary()

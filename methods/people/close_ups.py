@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats, Pixels
 from tubegraph.core.tube import Tube
-from tubegraph.ingest.footage import Footage, Picture
+from tubegraph.ingest.footage import Picture
 from tubegraph.methods.people.parameters import SurveyParameters
 from tubegraph.methods.people.survey import Stretch
 from tubegraph.methods.people.tracks import Track
@@ -43,8 +44,10 @@ class View:
     path: Tube
     aspect: float
 
-    def pictures(self, footage: Footage) -> Iterator[CloseUp]:
-        for box, picture in zip(self.path.boxes, footage.pictures_from(self.path.first), strict=False):
+    def pictures(self, second_pass: Iterator[Picture]) -> Iterator[CloseUp]:
+        """Its frames, from a pass over the video that has not got beyond their start. It is left at their end."""
+        onward = dropwhile(lambda picture: picture.index < self.path.first, second_pass)
+        for box, picture in zip(self.path.boxes, onward, strict=False):
             yield CloseUp(picture.index, picture, box)
 
     def to_whole(self, tube: Tube) -> Tube:

@@ -55,40 +55,42 @@ def decide(
     terms = signs.terms(own)
     belief = float(expit(own.sharpness * (sum(terms.values()) - own.doubt)))
     rates = np.array([float(record.info.rate) for record in candidates.records])
-    middle, length = float(np.mean(signs.extent)), float(np.ptp(signs.extent))
+    # From here on, time is in seconds.
+    middle, length = np.array([np.mean(signs.extent), np.ptp(signs.extent)]) * np.median(steps / rates)
 
-    def brief(lengths: Floats, reason: str, sureness: float) -> Cut:
-        reach = middle * steps[:, None] + np.outer(lengths, [-0.5, 0.5])
-        return Cut(reach, sureness, f"Tubes are cut to about {np.median(lengths / rates):.1f} s, because {reason}.")
+    def brief(duration: float, reason: str, sureness: float) -> Cut:
+        reach = np.outer(rates, [middle - duration / 2, middle + duration / 2])
+        return Cut(reach, sureness, f"Tubes are cut to about {duration:.1f} s, because {reason}.")
 
-    timed = {video: [guide for guide in its if guide.span] for video, its in guides.items()}
-    rough = [
-        video
-        for video, its in timed.items()
-        if its and belief > SURE and all(_is_rough(guide, (1 + own.variation) * length * steps[video]) for guide in its)
-    ]
-    shares = {video: _share(candidates, its) for video, its in timed.items() if its and video not in rough}
-    short = [video for video, share in shares.items() if share < own.brief_share]
-    lasting = sum(share >= own.brief_share for share in shares.values())
-    if short:
-        lengths = [np.median([_length(guide) for guide in timed[video]]) / steps[video] for video in short]
-        middles = [
-            (np.mean(span) + 0.5 - alignment.frame(node)) / steps[video]
-            for video in short
-            if (node := alignment.choice[video]) != NONE and (span := guides[video][0].span)
-        ]
-        middle = _taught(middle, middles, belief * own.variation * length)
-        length = float(np.exp(_taught(np.log(length), np.log(lengths).tolist(), belief * own.variation)))
+    lengths, middles, lasting, rough = [], [], 0, 0
+    for video, its in guides.items():
+        # One frame says who acts, and nothing of how long.
+        if not (timed := [guide for guide in its if _length(guide) > 1]):
+            continue
+        pinned = float(np.median([_length(guide) for guide in timed]) / rates[video])
+        longer = pinned > (1 + own.variation) * length
+        # A span is quick to type loosely. Someone who draws boxes up to its ends means them.
+        if belief > SURE and longer and not any(guide.pinned.tube for guide in timed):
+            rough += 1
+        # A pin as long as the class's own cut agrees with it, even if it fills a track that broke off.
+        elif (belief > 0.5 and not longer) or np.median([_share(candidates, one) for one in timed]) < own.brief_share:
+            lengths.append(np.log(pinned))
+            if (node := alignment.choice[video]) != NONE and (span := its[0].span):
+                middles.append((np.mean(span) + 0.5 - alignment.frame(node)) / rates[video])
+        else:
+            lasting += 1
+    middle = _taught(middle, middles, belief * own.variation * length)
+    length = float(np.exp(_taught(np.log(length), lengths, belief * own.variation)))
 
     if seconds is not None:
-        return brief(seconds * rates, "that duration is set", 1)
-    if len(short) > lasting:
-        return brief(length * steps, "the pinned spans are brief", 1)
-    if lasting > len(short):
+        return brief(seconds, "that duration is set", 1)
+    if len(lengths) > lasting:
+        return brief(length, "the pinned spans are brief", 1)
+    if lasting > len(lengths):
         return whole("the pinned spans last nearly that long")
     if belief > 0.5:
         aside = " (pinned spans that are far longer are taken as rough)" if rough else ""
-        return brief(length * steps, f"the videos share one moment that stands out from the rest{aside}", belief)
+        return brief(length, f"the videos share one moment that stands out from the rest{aside}", belief)
     shortfalls = terms | {"lead": terms["lead"] / 2 - 0.5}
     return whole(_REASONS["sources" if signs.sources < 2 else min(shortfalls, key=shortfalls.__getitem__)], 1 - belief)
 
@@ -106,18 +108,10 @@ def _length(guide: Guide) -> int:
     return guide.span[1] - guide.span[0] + 1 if guide.span else 0
 
 
-def _is_rough(guide: Guide, longest: float) -> bool:
-    """A span is quick to type loosely. Someone who draws boxes up to its ends means them."""
-    return guide.pinned.tube is None and _length(guide) > longest
-
-
-def _share(candidates: Candidates, guides: list[Guide]) -> float:
-    """Of the actor's time in view, how much one video's pins take. If no track is on the actor, of the whole video."""
-    video, spans = guides[0].video, np.array([guide.span for guide in guides])
-    nodes = candidates.nodes(video)
-    tracks = np.flatnonzero(guides[0].allows(candidates) & candidates.whole[nodes])
-    everywhere = np.arange(candidates.records[video].info.frames)
+def _share(candidates: Candidates, guide: Guide) -> float:
+    """Of the actor's time in view, how much a pin's span takes. If no track is on the actor, of the whole video."""
+    nodes, (first, last) = candidates.nodes(guide.video), guide.span or (0, 0)
+    tracks = np.flatnonzero(guide.allows(candidates) & candidates.whole[nodes])
+    everywhere = np.arange(candidates.records[guide.video].info.frames)
     frames = candidates.tube(nodes.start + tracks[0]).frames if tracks.size else everywhere
-    pinned = sum(map(_length, guides))
-    outside = ~((frames >= spans[:, :1]) & (frames <= spans[:, 1:])).any(0)
-    return float(pinned / (pinned + outside.sum()))
+    return _length(guide) / (_length(guide) + int(((frames < first) | (frames > last)).sum()))

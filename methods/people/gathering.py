@@ -1,6 +1,6 @@
 """Gathers the tracks of a video's stretches as they come, so that only one stretch is in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from tubegraph.core.records import Proposals
 from tubegraph.core.tube import Tube
-from tubegraph.ingest.footage import Footage
+from tubegraph.ingest.footage import Footage, Picture
 from tubegraph.methods.people.actors import Actor
 from tubegraph.methods.people.chains import link
 from tubegraph.methods.people.close_ups import view_of
@@ -23,10 +23,12 @@ from tubegraph.methods.people.tracks import Track, carry_on, describe, follow
 def found_in(footage: Footage, detector: Detector, actor: str, own: ProposerParameters) -> Proposals:
     surveyor = Surveyor(detector, Spotter(Actor.named(actor, detector.classes), own.sightings), own.survey)
     shots: list[Shot] = []
+    # Each only ever moves on, so close-ups cost at most one more decoding each, also where seeking is impossible.
+    passes = [footage.again() for _ in range(own.survey.most_close_ups)]
     for stretch in surveyor.stretches(footage, float(footage.video.rate), footage.aspect):
         tracks = [
             replace(track, tube=Tube(track.tube.frames, footage.to_pixels(track.tube.boxes).astype(np.float32)))
-            for track in _looking_closer(stretch, footage, surveyor, detector.size, own)
+            for track in _looking_closer(stretch, footage.size, passes, surveyor, detector.size, own)
         ]
         if stretch.starts_shot:
             shots.append(Shot(stretch.first, stretch.last, tracks))
@@ -60,22 +62,30 @@ def _tracks(stretch: Stretch, spotter: Spotter, own: ProposerParameters) -> list
 
 
 def _looking_closer(
-    stretch: Stretch, footage: Footage, surveyor: Surveyor, detector_size: tuple[int, int], own: ProposerParameters
+    stretch: Stretch,
+    size: tuple[int, int],
+    passes: Sequence[Iterator[Picture]],
+    surveyor: Surveyor,
+    detector_size: tuple[int, int],
+    own: ProposerParameters,
 ) -> list[Track]:
     """The stretch's tracks. Where the likeliest actors are small, those of close-ups take the place of theirs."""
     far, near = _tracks(stretch, surveyor.spotter, own), list[Track]()
     best = far[0].gains.sum() if far else 0
-    for _ in range(own.survey.most_close_ups):
+    for second_pass in passes:
         if not far or (share := far[0].gains.sum() / best) < own.survey.close_up_share:
             break
-        if not (view := view_of(far[0], stretch, footage.size, detector_size, own.survey)):
+        if not (view := view_of(far[0], stretch, size, detector_size, own.survey)):
             break
-        [closer] = surveyor.stretches(view.pictures(footage), stretch.rate, view.aspect)
+        [closer] = surveyor.stretches(view.pictures(second_pass), stretch.rate, view.aspect)
+        closer.view = view.path
         # Any actor is large and central in a close-up, so the whole picture says which matters more.
         tracks = [
             replace(track, tube=view.to_whole(track.tube), gains=track.gains * share)
             for track in _tracks(closer, surveyor.spotter, own)
         ]
+        if sum(track.chances.sum() for track in tracks) < far[0].chances.sum() / 2:
+            break  # the detector saw more in the whole picture
         near += [track for track in tracks if not any(track.repeats(other) for other in near)]
         far = [track for track in far[1:] if not view.shows(track.tube)]
     return near + far

@@ -128,7 +128,13 @@ class PeopleModel(PlainModel):
         track = timelines.track[candidates.place(node)]
         # A class too small to agree on anything holds nothing against a tube.
         agreement = self.agreement[node] if candidates.votes.nnz else 1
-        terms = evidence(timelines, track, candidates.tube(node), agreement, self._cut.belief)
+        terms = evidence(
+            candidates.records[candidates.video[node]].proposals,
+            track,
+            candidates.tube(node),
+            agreement,
+            self._cut.belief,
+        )
         return confidence(terms, self._own.confidence), terms
 
     def find_strays(self) -> list[int]:

@@ -168,7 +168,7 @@ class ConfidenceParameters:
 
     Attributes:
         seen: Of the logarithm of the detector's mean belief.
-        crowd: Of the logarithm of how many times the track's gain all tracks of its shot have.
+        crowd: Of the logarithm of how many times the track's gain all tracks have while it lasts.
         jitter: Of how much its boxes change size in three steps.
         agreement: Of its agreement with the class, up to the usual.
         sighted: A video in which the detector's belief never reaches this has no actor, and is flagged.

@@ -74,7 +74,7 @@ def propose(shots: Sequence[Shot], step: int, own: WindowParameters) -> Proposal
 
 def _windows(track: Track, number: int, step: int, own: WindowParameters) -> Iterable[_Proposal]:
     length, half = len(track.gains), own.steps // 2
-    if length < 2 * own.steps // 3:
+    if length <= half:
         return
     scores = _squash(uniform_filter1d(track.gains, own.steps, mode="constant"))
     for middle in range(half - 2, length - half + 3, own.spacing) or [length // 2]:

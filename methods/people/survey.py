@@ -9,6 +9,7 @@ import numpy as np
 
 from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats, Pixels
+from tubegraph.core.tube import Tube
 from tubegraph.methods.people import motion
 from tubegraph.methods.people.detector import Detector
 from tubegraph.methods.people.motion import STILL, Motion, MotionMeter
@@ -38,6 +39,7 @@ class Stretch:
 
     Attributes:
         aspect: The pictures' width over their height, as displayed.
+        view: If they are close-ups, where each lies in the whole picture.
     """
 
     first: int
@@ -48,6 +50,7 @@ class Stretch:
     starts_shot: bool
     motions: list[Motion] = field(default_factory=list)
     keyframes: list[Sightings] = field(default_factory=list)
+    view: Tube | None = None
 
     def motion_at(self, frame: int) -> Motion:
         return self.motions[min((frame - self.first) // self.step, len(self.motions) - 1)] if self.motions else STILL
@@ -67,7 +70,7 @@ class Surveyor:
         for picture in pictures:
             if filler is None or picture.starts_shot or picture.index - filler.stretch.first == longest:
                 if filler is not None:
-                    yield filler.finish()
+                    yield filler.finish(goes_on=not picture.starts_shot)
                 filler = _Filler(Stretch(picture.index, picture.index, step, rate, aspect, picture.starts_shot), self)
             filler.add(picture)
         if filler is not None:
@@ -104,8 +107,9 @@ class _Filler:
         if self._since >= self._interval:
             self._take(picture)
 
-    def finish(self) -> Stretch:
-        if self._since >= self._hurried:
+    def finish(self, goes_on: bool = False) -> Stretch:
+        """If the shot `goes_on`, its tracks are joined at the last frame, so that must be a keyframe."""
+        if self._since >= (1 if goes_on else self._hurried):
             self._take(self._latest)
         if self._detector and self._waiting:
             self._detect(self._detector)

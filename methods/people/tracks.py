@@ -75,6 +75,9 @@ def describe(chain: Chain, stretch: Stretch) -> Track:
     )
     drift = np.vstack([motion.drift(box[None]) for motion, box in zip(motions, boxes, strict=True)])
     travel = geometry.centre(tube.at(frames + step)) - geometry.centre(tube.at(frames)) - drift
+    if view := stretch.view:
+        # The close-up's own panning is not the camera's.
+        drift += geometry.centre(view.at(frames + step) - view.at(frames)) / geometry.extent(view.at(frames))
     speeds = np.hypot(*(gaussian_filter1d(travel, 6, axis=0) / square).T) + np.hypot(*(drift / square).T)
     gains, chances = (np.interp(frames, tube.frames, values) for values in (chain.gains, chain.chances))
     pose, sums = _seen(tube, stretch, frames + step / 2)
@@ -102,7 +105,11 @@ def carry_on(tracks: Sequence[Track], later: Sequence[Track]) -> list[Track]:
     joined = list(tracks)
     for track in later:
         ending = [place for place, earlier in enumerate(joined) if earlier.tube.last + 1 == track.tube.first]
-        fits = {place: float(geometry.iou(joined[place].tube.boxes[-1], track.tube.boxes[0])) for place in ending}
+        # The body may have moved on a little between the two.
+        ends = {place: geometry.grow(joined[place].tube.boxes[-1], 0.25) for place in ending}
+        fits = {
+            place: float(geometry.iou(end, geometry.grow(track.tube.boxes[0], 0.25))) for place, end in ends.items()
+        }
         if fits and fits[place := max(fits, key=fits.__getitem__)] > 0.3:
             joined[place] = joined[place].then(track)
         else:

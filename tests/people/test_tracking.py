@@ -100,6 +100,18 @@ def test_an_actor_too_small_for_the_whole_picture_is_found_in_a_close_up(tmp_pat
     assert tracks(tmp_path, frames, RedFinder(least=60))[0].overlap(true) > 0.85
 
 
+def test_close_ups_decode_a_long_video_once_more_and_its_track_stays_whole(tmp_path, monkeypatch):
+    frames = [backdrop(960, 540)] * 60
+    for n in range(60):
+        frames[n] = frames[n].copy()
+        frames[n][300:380, 100 + 5 * n :][:, :36] = 255, 0, 0
+    decoded, passing = [], Video.__iter__
+    monkeypatch.setattr(Video, "__iter__", lambda video: (decoded.append(1) or frame for frame in passing(video)))
+    found = tracks(tmp_path, frames, pace=replace(FAST, survey=replace(FAST.survey, most_steps=7, most_close_ups=1)))
+    assert len(found[0]) == 60
+    assert len(decoded) == 120
+
+
 def test_a_large_actor_in_a_large_picture_costs_no_second_look(tmp_path):
     looks = []
     for size in [(320, 240), (960, 720)]:

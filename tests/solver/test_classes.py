@@ -1,4 +1,5 @@
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -141,6 +142,37 @@ def test_spans_far_looser_than_a_clear_action_stretch_no_other_tube(brief, reach
     around = {number: STEP * MIDDLES[number] for number in (3, 4, 5)}
     pins = {number: pin(span=(max(frame - reach, 0), min(frame + reach, 159))) for number, frame in around.items()}
     assert spans(brief.solve(pins)[1])[0] == pytest.approx(spans(brief.solve()[1])[0], abs=4)
+
+
+@pytest.mark.parametrize(
+    "tubes",
+    [
+        [PinnedTube(span=(first, first + 28)) for first in (0, 40, 80, 120)],
+        [PinnedTube(drawn(52, 108, (x, 100, x + 50, 300))) for x in (100, 200, 300)],
+        [PinnedTube(keyframes=drawn(40, 40))],
+    ],
+    ids=["in turn", "side by side", "one frame"],
+)
+def test_pins_that_are_each_brief_leave_a_brief_class_so(brief, tubes):
+    assert 24 <= len(brief.solve({3: Pin(tuple(tubes))})[4].instances[0].tube) <= 60
+
+
+def test_a_pin_that_fills_a_broken_track_leaves_a_brief_class_so(tmp_path):
+    broken = Class(tmp_path, [*strokes(), video(8, person(8, [11], steps=range(20, 42)))])
+    assert len(broken.solve({8: pin(drawn(44, 79))})[4].instances[0].tube) <= 44
+
+
+def test_a_class_lasts_as_many_seconds_at_any_frame_rate(tmp_path):
+    rates = [Fraction(rate) for rate in (30, 15) * 4]
+    records = [replace(each, info=replace(INFO, rate=rate)) for each, rate in zip(strokes(), rates, strict=True)]
+    verdicts = Class(tmp_path, records).solve()
+    assert len(verdicts[4].instances[0].tube) / 30 == pytest.approx(len(verdicts[3].instances[0].tube) / 15, abs=0.15)
+
+
+def test_people_who_come_one_after_another_are_no_crowd(tmp_path):
+    in_turn = video(0, *(person(number, steps=range(20 * number, 20 * number + 20)) for number in range(4)))
+    [verdict] = Class(tmp_path, [in_turn]).solve()
+    assert [instance.confidence > 0.9 for instance in verdict.instances] == [True] * 4
 
 
 def test_an_actor_who_travels_is_cut_to_a_clear_moment(tmp_path):
