@@ -34,6 +34,9 @@ def _overlaps(
             if frames_a[i] > frames_b[end_j - 1] or frames_b[j] > frames_a[end_i - 1]:
                 continue
             total, either = 0.0, end_i - i + end_j - j
+            # Straight to the first shared frame, or a long track would be walked once for each of its windows.
+            i += np.searchsorted(frames_a[i:end_i], frames_b[j])
+            j += np.searchsorted(frames_b[j:end_j], frames_a[i])
             while i < end_i and j < end_j:
                 if frames_a[i] < frames_b[j]:
                     i += 1

@@ -27,8 +27,12 @@ class Method(Modeller, Protocol):
     def trims(self) -> bool:
         """Whether it can cut tubes to a stated duration."""
 
-    def prepare(self) -> None:
-        """Fetch or build what the workers will share. Called once, and only if there is a video to decode."""
+    def prepare(self) -> int | None:
+        """Fetch or build what the workers will share. Called once, and only if there is a video to decode.
+
+        Returns:
+            The most workers that it can serve, if there is such a limit.
+        """
 
     def propose(self, footage: Footage, given: Sequence[Tube] | None = None) -> Proposals:
         """Find, score and describe tubes in one pass over the footage. `given` tubes replace the finding."""

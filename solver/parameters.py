@@ -41,7 +41,7 @@ class SolverParameters:
     pinned_vote: float = 2.0
     doubted_vote: float = 0.001
     strong_overlap: float = 0.2
-    most_rounds: int = 50
+    most_rounds: int = 1000
     runners_up: int = 3
     stray_confidence: float = 0.5
     least_fit: float = 0.15

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -17,6 +18,7 @@ def _setting(metavar: str, help: str) -> Any:
 
 
 _WORK = {
+    "device": _setting("NAME", "Where the detector runs: auto (default), cpu or cuda."),
     "workers": Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Processes to use. Default: one a core, as memory allows.")
     ],
@@ -48,6 +50,8 @@ def computing(command: Callable[..., None], work: bool = True) -> Callable[..., 
 
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
+        if device := given.pop("device", None):
+            os.environ["TUBEGRAPH_DEVICE"] = device  # which workers inherit
         given["project"] = open_project(given["project"], given.pop("workers", None), given.pop("cluster", None))
         if "settings" in own:
             given["settings"] = {name: value for name in SETTINGS if (value := given.pop(name)) is not None}

@@ -43,7 +43,7 @@ def ingest(run: Run, named: Sequence[Entry] = ()) -> None:
             copies.setdefault(wanted.record, []).append(wanted)
 
     for settings in {run.settings.of_video(entries[0].labels) for entries in copies.values()}:
-        method_for(settings, run.folder).prepare()
+        run.workers.limit(method_for(settings, run.folder).prepare())
     run.catalog.save(entry for entry in settled if entry != known.get(entry.id))
     if copies:
         if named:

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import softmax
 
 from tubegraph.core.arrays import Flags, Floats, Ints, unit
+from tubegraph.methods.people.parameters import USUAL
 from tubegraph.methods.people.timelines import PHASES, VIEWS, WINDOW, Timelines
 from tubegraph.solver.candidates import Candidates
 from tubegraph.solver.gmcp.problem import NONE
@@ -52,11 +54,14 @@ class Alignment:
         return np.flatnonzero(self.choice != NONE)
 
     def frame(self, node: int) -> float:
-        """The frame of a window's moment."""
-        candidates = self._candidates
-        own = self._timelines[candidates.video[node]]
-        step = self.rows[node] - own.starts[own.track[candidates.place(node)]]
-        return float(candidates.graph.first_frame[candidates.track[node]] + step * own.step)
+        """The frame of a window's moment: the mean of the steps nearby, each weighed by its fit."""
+        candidates, track = self._candidates, self.track_rows(node)
+        video = candidates.video[node]
+        rows = np.arange(
+            max(self.rows[node] - WINDOW // 3, track.start), min(self.rows[node] + WINDOW // 3 + 1, track.stop)
+        )
+        step = softmax(self.fits[video][rows] / USUAL.windows.chance) @ rows - track.start
+        return float(candidates.graph.first_frame[candidates.track[node]] + step * self._timelines[video].step)
 
     def track_rows(self, node: int) -> slice:
         own = self._timelines[self._candidates.video[node]]

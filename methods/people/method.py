@@ -54,11 +54,13 @@ class PeopleMethod:
         )
         return key_of("people", VERSION, asdict(self.parameters), *detecting)
 
-    def prepare(self) -> None:
-        from tubegraph.methods.people import detector
+    def prepare(self) -> int | None:
+        from tubegraph.methods.people import detector, devices
 
-        if not self.settings.proposals:
-            Actor.named(self.settings.actor, detector.fetch(self.settings.detector, self.settings.precision))
+        if self.settings.proposals:
+            return None
+        Actor.named(self.settings.actor, detector.fetch(self.settings.detector, self.settings.precision))
+        return devices.most_workers()
 
     def propose(self, footage: Footage, given: Sequence[Tube] | None = None) -> Proposals:
         from tubegraph.methods.people import detector, gathering

@@ -42,7 +42,7 @@ class PeopleModel(PlainModel):
             # Pins teach a margin, which loosens the tracks that the pins are then held against.
             self._margin = (self._margin + looseness(candidates, guides, settings.margin, self._track).mean()) / 2
         self.decision = self._cut.decision
-        if self._unseen:
+        if self._unseen and not settings.proposals:
             self.decision += (
                 f" The detector saw no {settings.actor} in {len(self._unseen)} of {len(self._timelines)} videos;"
                 " if something else acts, try --actor or --method paper."
