@@ -107,9 +107,10 @@ def _records(
             paths[entry.id] = record_path(scratch, entry.record)
             jobs[partial(decode, scratch, settings, method, entry)] = entry.id
     if jobs:
-        method.prepare()
+        most_workers = method.prepare()
         title = f"Finding tubes in {len(jobs)} videos"
         with closing(LocalWorkers(project.workers)) as workers, progress_bar(title, project.progress) as advance:
+            workers.limit(most_workers)
             for done, (job, result) in enumerate(workers.completed(call, jobs), 1):
                 if isinstance(result, Failure | WorkerDied):
                     skipped[jobs[job]] = result.reason if isinstance(result, Failure) else str(result)

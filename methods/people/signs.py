@@ -83,8 +83,9 @@ class Signs:
 
 
 def _extent(surplus: Floats) -> tuple[float, float]:
-    """The run around the moment with the greatest surplus, so that a short dip does not end it."""
+    """The run around the moment with the greatest surplus, which a short dip does not end. It holds the window."""
     middle = len(LAGS) // 2
     first, last = middle - surplus[middle::-1].cumsum().argmax(), middle + surplus[middle:].cumsum().argmax()
-    centre, half = (LAGS[first] + LAGS[last]) / 2, max(int(last - first) + 1, WINDOW) / 2
+    half = max(int(last - first) + 1, WINDOW) / 2
+    centre = np.clip((LAGS[first] + LAGS[last]) / 2, WINDOW / 2 - half, half - WINDOW / 2)
     return float(centre - half), float(centre + half)
