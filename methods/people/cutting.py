@@ -70,7 +70,7 @@ def decide(
         pinned = float(np.median([_length(guide) for guide in timed]) / rates[video])
         longer = pinned > (1 + own.variation) * length
         # A span is quick to type loosely. Someone who draws boxes up to its ends means them.
-        if belief > SURE and longer and not any(guide.pinned.tube for guide in timed):
+        if belief > SURE and longer and not any(guide.pinned.tube and not guide.pinned.followed for guide in timed):
             rough += 1
         # A pin as long as the class's own cut agrees with it, even if it fills a track that broke off.
         elif (belief > 0.5 and not longer) or np.median([_share(candidates, one) for one in timed]) < own.brief_share:
