@@ -135,7 +135,9 @@ class PeopleModel(PlainModel):
             agreement,
             self._cut.belief,
         )
-        return confidence(terms, self._own.confidence), terms
+        # Motion alone is no actor.
+        sighted = min(float(timelines.seen.max()) / self._own.confidence.sighted, 1)
+        return sighted * confidence(terms, self._own.confidence), terms
 
     def find_strays(self) -> list[int]:
         return sorted({*super().find_strays(), *self._unseen})

@@ -174,7 +174,7 @@ class ConfidenceParameters:
         sighted: A video in which the detector's belief never reaches this has no actor, and is flagged.
     """
 
-    offset: float = 2.5
+    offset: float = 3.0
     seen: float = 1.0
     crowd: float = 2.0
     jitter: float = 12.0

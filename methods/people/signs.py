@@ -47,7 +47,7 @@ class Signs:
         peak = agreement[np.abs(LAGS) <= WINDOW // 2].max()
         if peak <= 0:
             return cls()
-        extent = _extent(agreement - peak / 2)
+        extent = _extent(agreement - peak / 2, _heart(timelines, alignment, agreement))
         rows = []
         for video in videos:
             node, own = alignment.choice[video], timelines[video]
@@ -82,10 +82,22 @@ class Signs:
         }
 
 
-def _extent(surplus: Floats) -> tuple[float, float]:
-    """The run around the moment with the greatest surplus, which a short dip does not end. It holds the window."""
+def _heart(timelines: Sequence[Timelines], alignment: Alignment, agreement: Floats) -> float:
+    """The lag around which the videos both agree and depart most from their usual. A window may lie to one side."""
+    unrest = np.zeros(len(LAGS))
+    for video in alignment.videos:
+        track, own = alignment.track_rows(node := alignment.choice[video]), timelines[video].unrest
+        rows = alignment.rows[node] + LAGS
+        seen = (rows >= track.start) & (rows < track.stop)
+        unrest[seen] += (own[rows[seen]] / (own[track].mean(0) + 1e-9) - 1).clip(max=3).sum(1)
+    weights = gaussian_filter1d(unrest, 2).clip(0) * agreement.clip(0) * (np.abs(LAGS) <= WINDOW)
+    return float(np.average(LAGS, weights=weights + 1e-9))
+
+
+def _extent(surplus: Floats, heart: float) -> tuple[float, float]:
+    """The run with the greatest surplus, which a short dip does not end. It holds a window around the `heart`."""
     middle = len(LAGS) // 2
     first, last = middle - surplus[middle::-1].cumsum().argmax(), middle + surplus[middle:].cumsum().argmax()
     half = max(int(last - first) + 1, WINDOW) / 2
-    centre = np.clip((LAGS[first] + LAGS[last]) / 2, WINDOW / 2 - half, half - WINDOW / 2)
+    centre = np.clip((LAGS[first] + LAGS[last]) / 2, heart + WINDOW / 2 - half, heart + half - WINDOW / 2)
     return float(centre - half), float(centre + half)
