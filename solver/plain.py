@@ -30,7 +30,7 @@ class PlainModel:
         self.strays: Collection[int] = self.find_strays()
         candidates.weigh(pinned=guides, doubted=[*empty, *self.strays])
         self.allowed, self.choice = self.first_clique()
-        agreement = candidates.agreement(self.choice)
+        agreement = self.fit()
         chosen = agreement[self.choice[self.choice != NONE]]
         self.agreement: Floats = agreement / max(np.median(chosen) if len(chosen) else 0, 1e-9)
         self.merit: Floats = candidates.balance.own * candidates.own + agreement
@@ -56,15 +56,22 @@ class PlainModel:
         candidates = self.candidates
         return candidates.whole, candidates.clique(obeying(candidates, self.guides, candidates.whole))
 
+    def fit(self) -> Floats:
+        """Each node's agreement with the first clique."""
+        return self.candidates.agreement(self.choice)
+
     def next_clique(self, allowed: Flags, fixed: Ints) -> Ints:
         return self.candidates.clique(allowed, fixed)
 
     def tube(self, node: int) -> Tube:
         return self.candidates.tube(node)
 
+    def track(self, node: int) -> Tube:
+        """The whole track that a node lies on."""
+        return self.candidates.tube(self.candidates.track[node])
+
     def pinned_tube(self, guide: Guide, node: int) -> Tube:
-        track = self.candidates.tube(self.candidates.track[node])
-        return track.spanning(*guide.span) if guide.span else self.tube(node)
+        return self.track(node).spanning(*guide.span) if guide.span else self.tube(node)
 
     def further(self, first: int) -> Flags:
         nodes, share = self.candidates.beside(first), self.parameters.further_share
@@ -77,14 +84,18 @@ class PlainModel:
 
     def assess(self, node: int, rival: int | None) -> tuple[float, Mapping[str, float]]:
         candidates, parameters = self.candidates, self.parameters
-        sizes = np.log(geometry.extent(candidates.tube(node).boxes).clip(0) + 1)
-        lag = min(parameters.jitter_frames, len(sizes) - 1)
         lead = 1 - (0 if rival is None else self.merit[rival] / max(self.merit[node], 1e-9))
         terms = {
             "own": float(candidates.graph.score[node]),
             "agreement": min(float(self.agreement[node]), parameters.most_agreement),
             "lead": max(float(lead), -1),
-            "jitter": float(np.abs(sizes[lag:] - sizes[: len(sizes) - lag]).mean()),
+            "jitter": jitter(candidates.tube(node), parameters.jitter_frames),
             "trimmed": float(not candidates.whole[node]),
         }
         return float(expit(parameters.offset + sum(weight * terms[name] for name, weight in parameters.weights))), terms
+
+
+def jitter(tube: Tube, frames: int) -> float:
+    """The mean change of the logarithms of a box's width and height over so many frames."""
+    sizes, lag = np.log(geometry.extent(tube.boxes).clip(0) + 1), min(frames, len(tube) - 1)
+    return float(np.abs(sizes[lag:] - sizes[: len(sizes) - lag]).mean())

@@ -11,6 +11,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -131,7 +132,7 @@ class Catalog:
         return self.sql.execute("SELECT * FROM videos ORDER BY id").fetchall()
 
     def entries(self) -> dict[str, Entry]:
-        return {row[0]: entry_from_row(self.folder, row) for row in self.rows()}
+        return dict(_entries(self.folder, tuple(self.rows())))
 
     def entry(self, video: str) -> Entry | None:
         row = self.sql.execute("SELECT * FROM videos WHERE id = ?", (video,)).fetchone()
@@ -271,6 +272,12 @@ def entry_from_row(folder: Path, row: Sequence[Any]) -> Entry:
     video, path, labels, images, *texts, stretches, listed, _ = row
     entry = Entry(video, folder / json.loads(path), tuple(json.loads(labels)), bool(images), *texts)
     return entry._replace(stretches=tuple(map(tuple, json.loads(stretches))), listed=tuple(json.loads(listed)))
+
+
+@lru_cache(1)
+def _entries(folder: Path, rows: tuple[Sequence[Any], ...]) -> dict[str, Entry]:
+    """A command asks many times, and to parse the rows takes far longer than to read them."""
+    return {row[0]: entry_from_row(folder, row) for row in rows}
 
 
 def _row(folder: Path, entry: Entry) -> Sequence[Any]:

@@ -5,7 +5,7 @@ theirs, and a step's *fit* is how well the window around it matches that. Each v
 best, and the templates follow, so a video never agrees with itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -13,12 +13,37 @@ from scipy.special import softmax
 
 from tubegraph.core.arrays import Flags, Floats, Ints, unit
 from tubegraph.methods.people.parameters import USUAL
-from tubegraph.methods.people.timelines import PHASES, VIEWS, WINDOW, Timelines
+from tubegraph.methods.people.timelines import PHASES, VIEWS, WINDOW, Timelines, phases
 from tubegraph.solver.candidates import Candidates
 from tubegraph.solver.gmcp.problem import NONE
 
 MOST_TURNS = 4
 LAGS = np.arange(-4 * WINDOW, 4 * WINDOW + 1)
+
+
+class _Windows:
+    """The window around each row of one video.
+
+    Attributes:
+        lengths: For each view, those of the windows, over the view's weight.
+        near: For each proposal, its middle row and the two beside it. In this order, the middle wins a tie.
+    """
+
+    def __init__(self, own: Timelines) -> None:
+        self.totals, self.bounds = {view: own.totals(view) for view in VIEWS}, own.bounds(np.arange(len(own.motion)))
+        lengths = (np.linalg.norm(phases(totals, self.bounds), axis=1) + 1e-6 for totals in self.totals.values())
+        self.lengths = [length / weight for length, weight in zip(lengths, VIEWS.values(), strict=True)]
+        first, last = own.starts[own.track, None], own.ends[own.track, None] - 1
+        self.near = (own.middle_rows[:, None] + [0, -1, 1]).clip(first, last)
+
+    def fits(self, templates: Sequence[Floats]) -> Floats:
+        """Those of the windows to a template for each view."""
+        fits, each = np.zeros(len(self.bounds), np.float32), np.arange(PHASES)
+        for totals, template, lengths in zip(self.totals.values(), templates, self.lengths, strict=True):
+            if len(fits):
+                products = totals @ template.reshape(PHASES, -1).T
+                fits += (products[self.bounds[:, 1:], each] - products[self.bounds[:, :-1], each]).sum(1) / lengths
+        return fits
 
 
 class Alignment:
@@ -35,16 +60,12 @@ class Alignment:
         self.rows: Ints = np.hstack([own.middle_rows for own in timelines])
         self.fit: Floats = np.zeros(len(self.rows))
         self.choice = candidates.clique(allowed)
-        lengths = [_window_lengths(own) for own in timelines]
+        windows = list(map(_Windows, timelines))
         for _ in range(MOST_TURNS):
             before = self.rows[self.choice[self.videos]]
-            templates = [self._templates(view) for view in VIEWS]
-            self.fits = [
-                (_fits(own, [each[video] for each in templates]) / lengths[video]).sum(0)
-                for video, own in enumerate(timelines)
-            ]
-            for video in range(len(timelines)):
-                self._choose(video, allowed)
+            templates = zip(*(self._templates(windows, view) for view in VIEWS), strict=True)
+            self.fits = [own.fits(each) for own, each in zip(windows, templates, strict=True)]
+            self._choose(windows, allowed)
             if np.array_equal(before, self.rows[self.choice[self.videos]]):
                 break
 
@@ -67,57 +88,41 @@ class Alignment:
         own = self._timelines[self._candidates.video[node]]
         return own.rows(own.track[self._candidates.place(node)])
 
+    def lagged(self) -> Iterator[tuple[int, slice, slice]]:
+        """For each video that has a moment, the `LAGS` that its track reaches, and the rows at those."""
+        for video in self.videos:
+            track, start = self.track_rows(self.choice[video]), self.rows[self.choice[video]] + LAGS[0]
+            first, beyond = max(start, track.start), min(start + len(LAGS), track.stop)
+            yield video, slice(first - start, beyond - start), slice(first, beyond)
+
     def agreement_by_lag(self) -> Floats:
         """For each of `LAGS` steps from the moment, how alike the videos move and stand."""
         votes, total, seen = self._candidates.votes, np.zeros(len(LAGS)), np.zeros((len(self.choice), len(LAGS)))
         for view, weight in VIEWS.items():
-            width = max(getattr(own, view).shape[1] for own in self._timelines)
-            laid = np.zeros((len(LAGS), len(self.choice), width), np.float32)
-            for video in self.videos:
-                track = self.track_rows(node := self.choice[video])
-                rows = self.rows[node] + LAGS
-                seen[video] = inside = (rows >= track.start) & (rows < track.stop)
-                steps = getattr(self._timelines[video], view)[rows[inside]].astype(np.float32)
-                laid[inside, video, : steps.shape[1]] = unit(gaussian_filter1d(steps, 1, axis=0))
+            laid = np.zeros((len(LAGS), len(self.choice), self._width(view)), np.float32)
+            for video, lags, rows in self.lagged():
+                steps, seen[video, lags] = getattr(self._timelines[video], view)[rows].astype(np.float32), 1
+                laid[lags, video] = unit(gaussian_filter1d(steps, 1, axis=0))
             total += weight * np.array([(each * (votes @ each)).sum() for each in laid])
         # Far from the moment few videos are left, and what they share by chance must not count in full.
         return total / ((seen * (votes @ seen)).sum(0) + 0.1 * votes.sum() + 1e-9)
 
-    def _templates(self, view: str) -> Floats:
-        width = PHASES * max(getattr(own, view).shape[1] for own in self._timelines)
-        windows = np.zeros((len(self.choice), width), np.float32)
+    def _width(self, view: str) -> int:
+        return int(max(getattr(own, view).shape[1] for own in self._timelines))
+
+    def _templates(self, windows: Sequence[_Windows], view: str) -> Floats:
+        chosen = np.zeros((len(self.choice), PHASES * self._width(view)), np.float32)
         for video in self.videos:
-            phases = self._timelines[video].phases(view, self.rows[self.choice[video], None])
-            windows[video] = unit(phases[0])
+            own = windows[video]
+            chosen[video] = phases(own.totals[view], own.bounds[self.rows[self.choice[video]], None])
         votes = self._candidates.votes
-        return (votes @ windows / np.maximum(votes @ (self.choice != NONE), 1e-9)[:, None]).astype(np.float32)
+        return (votes @ unit(chosen) / np.maximum(votes @ (self.choice != NONE), 1e-9)[:, None]).astype(np.float32)
 
-    def _choose(self, video: int, allowed: Flags) -> None:
-        candidates, own = self._candidates, self._timelines[video]
-        nodes, fit = candidates.nodes(video), self.fits[video]
-        if not len(fit):
-            return
-        # In this order, the middle wins a tie.
-        near = (own.middle_rows[:, None] + [0, -1, 1]).clip(own.starts[own.track, None], own.ends[own.track, None] - 1)
-        self.rows[nodes] = near[np.arange(len(near)), fit[near].argmax(1)]
-        self.fit[nodes] = fit[self.rows[nodes]] * (own.middle >= 0)
-        if self.choice[video] != NONE:
-            merit = candidates.balance.own * candidates.own[nodes] + self.fit[nodes]
-            self.choice[video] = nodes.start + np.where(allowed[nodes], merit, -np.inf).argmax()
-
-
-def _window_lengths(own: Timelines) -> Floats:
-    """For each view, the length of the window around each row, over the view's weight."""
-    rows = np.arange(len(own.motion))
-    return np.array(
-        [(np.linalg.norm(own.phases(view, rows), axis=1) + 1e-6) / weight for view, weight in VIEWS.items()]
-    )
-
-
-def _fits(own: Timelines, templates: Sequence[Floats]) -> Floats:
-    """For each view, the product of its template with the window around each row."""
-    if not len(own.motion):
-        return np.empty((len(VIEWS), 0))
-    bounds, phases = own.bounds(np.arange(len(own.motion))), np.arange(PHASES)
-    products = (own.totals(view) @ each.reshape(PHASES, -1).T for view, each in zip(VIEWS, templates, strict=True))
-    return np.array([(each[bounds[:, 1:], phases] - each[bounds[:, :-1], phases]).sum(1) for each in products])
+    def _choose(self, windows: Sequence[_Windows], allowed: Flags) -> None:
+        candidates, near = self._candidates, np.vstack([own.near for own in windows])
+        fits = np.vstack([fit[own.near] for fit, own in zip(self.fits, windows, strict=True)])
+        self.rows, self.fit[:] = near[np.arange(len(near)), fits.argmax(1)], fits.max(1) * ~candidates.whole
+        merit = np.where(allowed, candidates.balance.own * candidates.own + self.fit, -np.inf)
+        for video in self.videos:
+            nodes = candidates.nodes(video)
+            self.choice[video] = nodes.start + merit[nodes].argmax()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tubegraph.core.arrays import Flags, Ints
+from tubegraph.core.arrays import Flags, Floats, Ints
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.methods.people.alignment import Alignment
@@ -16,7 +16,7 @@ from tubegraph.methods.people.signs import Signs
 from tubegraph.methods.people.timelines import WINDOW, Timelines
 from tubegraph.solver.candidates import Candidates
 from tubegraph.solver.gmcp.problem import NONE
-from tubegraph.solver.guides import Guide, Guides, looseness, obeying
+from tubegraph.solver.guides import Guides, looseness, obeying
 from tubegraph.solver.plain import PlainModel
 
 
@@ -34,24 +34,20 @@ class PeopleModel(PlainModel):
             if timelines.seen.max(initial=0) < own.confidence.sighted and video not in guides
         ]
         self._alignment: Alignment | None = None
+        self._loosened: dict[tuple[int, float], Tube] = {}
         self._cut = whole("the duration is set to whole" if settings.duration == "whole" else "no track is long")
         super().__init__(candidates, guides)
         # The user's own tracks are as exact as the user says.
         self._margin = 0.0 if settings.proposals else settings.margin
         for _ in range(0 if settings.proposals else 3):
             # Pins teach a margin, which loosens the tracks that the pins are then held against.
-            self._margin = (self._margin + looseness(candidates, guides, settings.margin, self._track).mean()) / 2
+            self._margin = (self._margin + looseness(candidates, guides, settings.margin, self.track).mean()) / 2
         self.decision = self._cut.decision
         if self._unseen and not settings.proposals:
             self.decision += (
                 f" The detector saw no {settings.actor} in {len(self._unseen)} of {len(self._timelines)} videos;"
                 " if something else acts, try --actor or --method paper."
             )
-        if self._alignment and self._cut.reach is not None:
-            fit = self._alignment.fit
-            usual = fit[self.choice[self.choice != NONE]]
-            self.agreement = fit / max(np.median(usual) if len(usual) else 0, 1e-9)
-            self.merit = candidates.balance.own * candidates.own + fit
 
     def first_clique(self) -> tuple[Flags, Ints]:
         candidates, guides, duration = self.candidates, self.guides, self._duration
@@ -71,6 +67,9 @@ class PeopleModel(PlainModel):
             choice[candidates.video[node]] = node
         return allowed, choice
 
+    def fit(self) -> Floats:
+        return self._alignment.fit if self._alignment and self._cut.reach is not None else super().fit()
+
     def next_clique(self, allowed: Flags, fixed: Ints) -> Ints:
         """The first clique is the model, so later instances need not agree with each other."""
         choice = np.full(len(fixed), NONE)
@@ -82,21 +81,19 @@ class PeopleModel(PlainModel):
     def tube(self, node: int) -> Tube:
         candidates, reach = self.candidates, self._cut.reach
         if not self._alignment or reach is None or candidates.whole[node]:
-            return self._track(node)
+            return self.track(node)
         first, beyond = self._alignment.frame(node) + reach[candidates.video[node]]
-        return self._track(node).between(first, beyond - 1)
+        return self.track(node).between(first, beyond - 1)
 
-    def pinned_tube(self, guide: Guide, node: int) -> Tube:
-        return self._track(node).spanning(*guide.span) if guide.span else self.tube(node)
-
-    def _track(self, node: int) -> Tube:
-        candidates, video = self.candidates, self.candidates.video[node]
-        track, timelines = candidates.tube(candidates.track[node]), self._timelines[video]
-        if self._margin <= 0:
-            return track
-        seen = timelines.seen[timelines.rows(timelines.track[candidates.place(node)])]
-        rate = float(candidates.records[video].info.rate)
-        return loosened(track, seen, int(timelines.step), rate, self._margin, self._own.looseness)
+    def track(self, node: int) -> Tube:
+        """Loosened by the margin."""
+        candidates, video, track = self.candidates, self.candidates.video[node], super().track(node)
+        key = candidates.track[node], self._margin
+        if self._margin > 0 and key not in self._loosened:
+            own, rate = self._timelines[video], float(candidates.records[video].info.rate)
+            seen = own.seen[own.rows(own.track[candidates.place(node)])]
+            self._loosened[key] = loosened(track, seen, int(own.step), rate, self._margin, self._own.looseness)
+        return self._loosened.get(key, track)
 
     def rivals(self, node: int) -> Flags:
         candidates, reach = self.candidates, self._cut.reach
@@ -123,18 +120,11 @@ class PeopleModel(PlainModel):
         return strength[timelines.track] * stay >= own.further_track
 
     def assess(self, node: int, rival: int | None) -> tuple[float, Mapping[str, float]]:
-        candidates = self.candidates
-        timelines = self._timelines[candidates.video[node]]
-        track = timelines.track[candidates.place(node)]
+        candidates, video = self.candidates, self.candidates.video[node]
+        timelines, tubes = self._timelines[video], candidates.records[video].proposals.tubes
         # A class too small to agree on anything holds nothing against a tube.
         agreement = self.agreement[node] if candidates.votes.nnz else 1
-        terms = evidence(
-            candidates.records[candidates.video[node]].proposals,
-            track,
-            candidates.tube(node),
-            agreement,
-            self._cut.belief,
-        )
+        terms = evidence(timelines, tubes, candidates.place(node), agreement, self._cut.belief)
         # Motion alone is no actor.
         sighted = min(float(timelines.seen.max()) / self._own.confidence.sighted, 1)
         return sighted * confidence(terms, self._own.confidence), terms

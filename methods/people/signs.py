@@ -85,11 +85,9 @@ class Signs:
 def _heart(timelines: Sequence[Timelines], alignment: Alignment, agreement: Floats) -> float:
     """The lag around which the videos both agree and depart most from their usual. A window may lie to one side."""
     unrest = np.zeros(len(LAGS))
-    for video in alignment.videos:
-        track, own = alignment.track_rows(node := alignment.choice[video]), timelines[video].unrest
-        rows = alignment.rows[node] + LAGS
-        seen = (rows >= track.start) & (rows < track.stop)
-        unrest[seen] += (own[rows[seen]] / (own[track].mean(0) + 1e-9) - 1).clip(max=3).sum(1)
+    for video, lags, rows in alignment.lagged():
+        track, own = alignment.track_rows(alignment.choice[video]), timelines[video].unrest
+        unrest[lags] += (own[rows] / (own[track].mean(0) + 1e-9) - 1).clip(max=3).sum(1)
     weights = gaussian_filter1d(unrest, 2).clip(0) * agreement.clip(0) * (np.abs(LAGS) <= WINDOW)
     return float(np.average(LAGS, weights=weights + 1e-9))
 

@@ -7,6 +7,7 @@ The first proposals of a video are its whole tracks; the others are windows on t
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -75,19 +76,16 @@ class Timelines:
 
     def totals(self, view: str) -> Floats:
         """The sum of one of `VIEWS` before each row, and after the last."""
-        steps = getattr(self, view).astype(np.float32)
-        return np.vstack([np.zeros((1, steps.shape[1]), np.float32), steps.cumsum(0)])
-
-    def phases(self, view: str, rows: Ints) -> Floats:
-        """The windows around these rows: the sum of each phase in turn."""
-        sums = np.diff(self.totals(view)[self.bounds(rows)], axis=1)
-        return sums.reshape(len(rows), PHASES * sums.shape[2])
+        steps = getattr(self, view)
+        totals = np.zeros((len(steps) + 1, steps.shape[1]), np.float32)
+        totals[1:] = steps
+        return totals.cumsum(0, out=totals)
 
     def windows(self, view: str) -> Floats:
         """The `phases` of each proposal, of unit length; zeros for a whole track."""
-        return unit(self.phases(view, self.middle_rows)) * (self.middle >= 0)[:, None]
+        return unit(phases(self.totals(view), self.bounds(self.middle_rows))) * (self.middle >= 0)[:, None]
 
-    @property
+    @cached_property
     def starts(self) -> Ints:
         """For each track, its first row."""
         return self.ends - np.diff(self.ends, prepend=0)
@@ -96,3 +94,9 @@ class Timelines:
     def middle_rows(self) -> Ints:
         """For each window, the row of its middle; for a whole track, its first."""
         return self.starts[self.track] + self.middle.clip(0)
+
+
+def phases(totals: Floats, bounds: Ints) -> Floats:
+    """The windows within these `Timelines.bounds`: the sum of each phase in turn."""
+    ends = totals[bounds]
+    return (ends[:, 1:] - ends[:, :-1]).reshape(len(bounds), PHASES * totals.shape[1])
