@@ -218,15 +218,16 @@ class Project:
 
     def pin(self, file: str | Path) -> list[str]:
         """Take in corrections, from a JSON file or an editor's export."""
-        from tubegraph.storage.pins import pin_file
+        from tubegraph.storage.given_pins import pin_file
 
-        return pin_file(self, file)
+        Manifest.read(self.folder)
+        return pin_file(self, Path(file))
 
     def unpin(self, *videos: str) -> list[str]:
         from tubegraph.storage.pins import unpin
 
         Manifest.read(self.folder)
-        return unpin(self, videos)
+        return unpin(self.folder, videos, self.resolve)
 
     def pins(self) -> dict[str, Pin]:
         from tubegraph.storage.pins import read_pins

@@ -1,16 +1,16 @@
 """The solver's answer in the graph: Instance nodes, and the marks on proposals and videos."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 
 import numpy as np
 
-from tubegraph.core.graph import Layout, Pick
+from tubegraph.core.graph import Pick
 from tubegraph.core.keys import key_of
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Instance, Verdict
 from tubegraph.graphstore.base import GraphStore
-from tubegraph.graphstore.rows import PLACES, Row, Statement, layout_properties, video_properties
+from tubegraph.graphstore.rows import PLACES, Row, Statement, video_properties
 
 _UNMARKED = {"selected": False, "pinned": False} | dict.fromkeys(
     ("instance", "confidence", "runner_up", "tube_first", "tube_last")
@@ -38,8 +38,8 @@ class Answers:
         instances, sources = [], []
         for label, own in picks.items():
             for pick in own:
-                node, known = self._node(label, pick.video, pick.rank), asdict(pick)
-                known |= {"label": label, "pinned": pick.round == 0}
+                node = self._node(label, pick.video, pick.rank)
+                known = vars(pick) | {"label": label, "pinned": pick.round == 0}
                 instances.append({"node": node} | {name: known[name] for name in _INSTANCE})
                 if pick.place is not None:
                     sources.append({"node": node, "source": self._node(label, pick.video, pick.place)})
@@ -123,16 +123,6 @@ class Answers:
             new |= {self._node(label, video, place): marks for place, marks in _marks(verdict).items()}
         rows = [{"node": node, **marks} for node, marks in new.items() if marks != old.get(node)]
         return self._store.setting("Proposal", "node", rows)
-
-    def fill_layouts(self, layouts: Mapping[tuple[str, str], Layout]) -> None:
-        """Give the proposals of a graph from before tracks and kinds theirs. The keys are a class and a video."""
-        match = "MATCH (p:Proposal {place: 0}) WHERE p.label IN $labels AND p.kind IS NULL"
-        rows = [
-            {"node": self._node(row["label"], row["video"], place), **properties}
-            for row in self._store.table(match, self._named, label="p.label", video="p.video")
-            for place, properties in enumerate(layout_properties(layouts[row["label"], row["video"]]))
-        ]
-        self._store.write(*self._store.setting("Proposal", "node", rows))
 
 
 def keep_instances(store: GraphStore, label: str, verdicts: Mapping[str, Verdict]) -> None:

@@ -3,11 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
-from tubegraph.core.looks import same_footage
+from tubegraph.core.looks import SAME
 from tubegraph.graphstore.parameters import Budget
 from tubegraph.graphstore.rows import Member
 
@@ -34,19 +34,10 @@ def choose_pairs(members: Sequence[Member], budget: Budget) -> list[tuple[int, i
                 b = order[(at + step) % len(order)]
                 if members[a].fingerprint != members[b].fingerprint:
                     near[(a, b) if a < b else (b, a)] = None
-    return _beyond_footage(list(near), members, budget.reach)
-
-
-def _beyond_footage(pairs: list[tuple[int, int]], members: Sequence[Member], enough: int) -> list[tuple[int, int]]:
-    """Without the cuts of one footage, which agree on the background too, unless a video has little else."""
-    looks = np.stack([member.look for member in members])
-    first, second = np.array(pairs, np.int64).reshape(-1, 2).T
-    alike = np.zeros(len(pairs), bool)
-    for start in range(0, len(members), _BLOCK):
-        here = (first >= start) & (first < start + _BLOCK)
-        alike[here] = same_footage(looks[start : start + _BLOCK], looks)[first[here] - start, second[here]]
-    others = Counter([*first[~alike].tolist(), *second[~alike].tolist()])
-    return [(a, b) for (a, b), cut in zip(pairs, alike, strict=True) if not cut or min(others[a], others[b]) < enough]
+    # Cuts of one footage agree on the background too, so they are left out unless a video has little else.
+    cuts = {(a, b) for a, b in near if members[a].look @ members[b].look >= SAME}
+    others = Counter(chain.from_iterable(near.keys() - cuts))
+    return [(a, b) for a, b in near if (a, b) not in cuts or min(others[a], others[b]) < budget.reach]
 
 
 def closest_look_alikes(members: Sequence[Member]) -> list[tuple[Member, Member]]:
@@ -54,10 +45,8 @@ def closest_look_alikes(members: Sequence[Member]) -> list[tuple[Member, Member]
     looks = np.stack([member.look for member in members])
     found = []
     for start in range(0, len(members), _BLOCK):
-        block = looks[start : start + _BLOCK]
-        likeness = np.where(same_footage(block, looks), block @ looks.T, -np.inf)
+        likeness = looks[start : start + _BLOCK] @ looks.T
         np.fill_diagonal(likeness[:, start:], -np.inf)
-        closest = likeness.argmax(axis=1)
-        for row in np.flatnonzero(np.isfinite(likeness.max(axis=1))).tolist():
-            found.append((members[start + row], members[closest[row]]))
+        for row in np.flatnonzero(likeness.max(axis=1) >= SAME).tolist():
+            found.append((members[start + row], members[likeness[row].argmax()]))
     return found

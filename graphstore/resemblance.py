@@ -28,9 +28,9 @@ def update_resemblances(store: GraphStore, wanted: Mapping[str, Sequence[Resembl
     }
     keys = {video: (key_of(own), len(own)) for video, own in wanted.items() if own}
     due = sorted(video for video in stored.keys() | keys.keys() if stored.get(video) != keys.get(video))
-    names = ", ".join((*Resemblance._fields[1:], "key"))
-    properties = ", ".join(f"{name}: {name}" for name in names.split(", "))
-    create = f"""MATCH (a:Video {{id: video}}) WITH a, other, {names} MATCH (b:Video {{id: other}})
+    names = *Resemblance._fields[1:], "key"
+    properties = ", ".join(f"{name}: {name}" for name in names)
+    create = f"""MATCH (a:Video {{id: video}}) WITH a, other, {", ".join(names)} MATCH (b:Video {{id: other}})
         CREATE (a)-[:RESEMBLES {{{properties}}}]->(b)"""
     for videos in batches(due, lambda video: len(wanted.get(video, ())) + 1, store.batch_edges):
         rows = [

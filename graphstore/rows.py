@@ -101,18 +101,13 @@ def proposal_properties(label: str, group: Group) -> list[Row]:
             "score": score,
             "first_frame": group.first_frames[place],
             "last_frame": group.last_frames[place],
-            **layout,
+            "track": int(group.layout.track[place]),
+            "kind": group.layout.kind[place],
             "selected": False,
             "pinned": False,
         }
-        for place, (score, layout) in enumerate(
-            zip(group.scores.tolist(), layout_properties(group.layout), strict=True)
-        )
+        for place, score in enumerate(group.scores.tolist())
     ]
-
-
-def layout_properties(layout: Layout) -> list[Row]:
-    return [{"track": track, "kind": kind} for track, kind in zip(layout.track.tolist(), layout.kind, strict=True)]
 
 
 def video_properties(video: str, info: VideoInfo) -> Row:

@@ -37,9 +37,9 @@ class ClassSolver:
         guests: Collection[str] = (),
     ) -> None:
         records = [load(video) for video in graph.videos]
-        self.layouts = layouts = [method.matcher.layout(record) for record in records]
+        layouts = [method.matcher.layout(record) for record in records]
         self.graph, self.parameters = graph, parameters
-        self.infos = [record.info for record in records]
+        self.infos = {video: record.info for video, record in zip(graph.videos, records, strict=True)}
         self._numbers = {video: number for number, video in enumerate(graph.videos)}
         visiting = [self._numbers[video] for video in guests]
         candidates = Candidates(graph, records, layouts, method.balance, matching, parameters, visiting)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tubegraph.core.arrays import Ints
 from tubegraph.core.claims import Claim, Part
-from tubegraph.core.graph import ClassGraph, Layout, Pick
+from tubegraph.core.graph import ClassGraph, Pick
 from tubegraph.core.pins import Pin
 from tubegraph.core.records import Record
 from tubegraph.core.results import Instance, Solution, Verdict
@@ -46,17 +46,15 @@ class PartsSolver:
         claims: Mapping[str, Claim] = {},
         guests: Collection[str] = (),
     ) -> None:
-        records = list(map(load, graph.videos))
-        self.layouts = [method.matcher.layout(record) for record in records]
-        self.infos = [record.info for record in records]
+        records = {video: load(video) for video in graph.videos}
+        self.infos = {video: record.info for video, record in records.items()}
         self.graph, self.parameters, self._most = graph, SOLVER, settings.instances
         pinned = {video: pin for video, pin in pins.items() if pin.speaks_for(graph.label)}
         self._claims = {video: claim for video, claim in claims.items() if video not in pinned}
-        clips = {
-            video: list(_clips(video, record, layout, self._claims.get(video, Claim()).parts, method))
-            for video, record, layout in zip(graph.videos, records, self.layouts, strict=True)
+        self._clips = clips = {
+            video: list(_clips(video, record, self._claims.get(video, Claim()).parts, method))
+            for video, record in records.items()
         }
-        self._clips = clips
         self._owners = {clip.name: (video, n) for video, own in clips.items() for n, clip in enumerate(own)}
         by_name = {clip.name: clip.record for own in clips.values() for clip in own}
         visiting = [clip.name for video in guests for clip in clips[video]]
@@ -122,20 +120,21 @@ class PartsSolver:
         return replace(verdict, flagged=verdict.flagged or bool(claim.doubt), suggested=claim.suggested)
 
 
-def _clips(video: str, record: Record, layout: Layout, parts: Sequence[Part], method: Modeller) -> Iterator[_Clip]:
+def _clips(video: str, record: Record, parts: Sequence[Part], method: Modeller) -> Iterator[_Clip]:
     tubes = record.proposals.tubes
     if not parts:
         yield _Clip(video, np.arange(len(tubes)), record)
         return
     first, last = np.array([(tube.first, tube.last) for tube in tubes]).reshape(-1, 2).T
-    whole = layout.track == np.arange(len(tubes))
+    track = method.matcher.layout(record).track
+    whole = track == np.arange(len(tubes))
     for number, part in enumerate(parts):
         seen = whole & (first <= part.last) & (last >= part.first)
         seen[list(part.without)] = False
         for place in np.flatnonzero(seen).tolist():
             seen[place] = _reaches(tubes[place], part)
         inside = whole | ((first + last >= 2 * part.first) & (first + last <= 2 * part.last))
-        places = np.flatnonzero(seen[layout.track] & inside)
+        places = np.flatnonzero(seen[track] & inside)
         # No id holds a null character.
         yield _Clip(f"{video}\0{number}", places, method.matcher.part(record, places, part.first, part.last), part.sure)
 

@@ -12,9 +12,7 @@ from tubegraph.solver.parts import PartsSolver
 def run_rounds(store: GraphStore, solvers: Sequence[ClassSolver | PartsSolver]) -> dict[str, Solution]:
     """Replace the answer of these classes in the graph. They go through the rounds together."""
     by_label = {solver.graph.label: solver for solver in solvers}
-    videos = [(solver, video, number) for solver in solvers for number, video in enumerate(solver.graph.videos)]
     answers = Answers(store, by_label)
-    answers.fill_layouts({(solver.graph.label, video): solver.layouts[number] for solver, video, number in videos})
     answers.clear()
 
     picks = {label: solver.first_round() for label, solver in by_label.items()}
@@ -30,6 +28,6 @@ def run_rounds(store: GraphStore, solvers: Sequence[ClassSolver | PartsSolver]) 
         {label: solution.verdicts for label, solution in solutions.items()},
         picks,
         {(label, video) for label, solver in by_label.items() for video in solver.reviewed},
-        {video: solver.infos[number] for solver, video, number in videos},
+        {video: info for solver in solvers for video, info in solver.infos.items()},
     )
     return solutions

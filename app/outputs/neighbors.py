@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tubegraph.core.errors import TubegraphError
-from tubegraph.core.files import replacing
 from tubegraph.core.results import Annotation
-from tubegraph.exchange import sheets
-from tubegraph.outputs.source import Project, open_decoding
+from tubegraph.outputs.source import Project, draw_sheet
 from tubegraph.storage import verdicts
 from tubegraph.storage.catalog import open_catalog
 
@@ -30,11 +28,7 @@ def neighbors(project: Project, video: str, limit: int, picture: str | Path | No
         return replace(annotation, instances=tuple(tubes))
 
     shown = [(video, annotations[video]), *((row["video"], only_the_match(row)) for row in rows)]
-    with open_decoding(project, "Drawing") as decoding:
-        decoding.expect(sum(annotation.info.frames for _, annotation in shown))
-        cards = decoding.map(lambda each: sheets.card(*each, decoding), shown)
-    with replacing(Path(picture)) as temporary:
-        sheets.sheet(f"{video}, then its closest matches", cards).save(temporary, "PNG")
+    draw_sheet(project, f"{video}, then its closest matches", shown, picture)
     return rows
 
 

@@ -1,6 +1,6 @@
 """Labelled tubes for videos without labels. The project is only read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -140,8 +140,7 @@ def _tubes(project: Project, compared: Compared, label: str, guests: Mapping[str
     """Solve the class in memory with the guests, who follow its videos and pins."""
     # No id holds a null character, so a guest may have the id of a member.
     names = {f"\0{video}": video for video in guests}
-    members: Callable[[str], Record] = compared.load
-    records = {name: read_record(guests[video].path) for name, video in names.items()}
+    members, records = compared.load, {name: read_record(guests[video].path) for name, video in names.items()}
 
     def load(video: str) -> Record:
         return records.get(video) or members(video)

@@ -1,6 +1,5 @@
 """The moments of other videos that are most like one moment."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +7,11 @@ import numpy as np
 
 from tubegraph.core.arrays import Ints, unit
 from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.core.files import replacing
 from tubegraph.core.records import Record
 from tubegraph.core.results import Annotation, Instance
-from tubegraph.exchange import sheets
 from tubegraph.graphstore.matching import Matcher
 from tubegraph.outputs.compared import Compared
-from tubegraph.outputs.source import Project, open_decoding
+from tubegraph.outputs.source import Project, draw_sheet
 from tubegraph.pipeline.comparing import owners, shown
 from tubegraph.solver.parameters import ACROSS
 from tubegraph.solver.shots import SHOT, similarity
@@ -35,7 +32,10 @@ def search(project: Project, name: str, at: float, limit: int, picture: str | Pa
         raise TubegraphError(f"{video} cannot be decoded again for now; see `tubegraph status`")
     asked, *found = moments_like(compared, video, min(round(at * info.rate), info.frames - 1), limit)
     if picture is not None:
-        _draw(project, compared, f"{video} at {at:g} s, then the most alike moments", [asked, *found], Path(picture))
+        # A video whose file is gone is in the table, and not in the picture.
+        present = ((other, it) for other, it in (asked, *found) if compared.entries[other].path.exists())
+        cards = [(other, Annotation((), compared.entries[other].video_info(), (it,))) for other, it in present]
+        draw_sheet(project, f"{video} at {at:g} s, then the most alike moments", cards, picture)
     return [
         {"video": other, "label": it.label or None, "first_frame": it.tube.first, "last_frame": it.tube.last}
         | {"similarity": it.confidence}
@@ -87,14 +87,3 @@ def _moment_at(record: Record, matcher: Matcher, frame: int, video: str) -> Ints
     best = int(np.where(whole & (away == away[whole].min()), record.proposals.scores, -1).argmax())
     windows = np.flatnonzero((track == best) & ~whole)
     return np.array([best, *windows[np.argsort(np.abs((first + last)[windows] - 2 * frame), kind="stable")[:1]]])
-
-
-def _draw(project: Project, compared: Compared, title: str, moments: Sequence[Found], picture: Path) -> None:
-    """A video whose file is gone is in the table, and not in the picture."""
-    with open_decoding(project, "Drawing") as decoding:
-        annotations = [(video, Annotation((), compared.entries[video].video_info(), (it,))) for video, it in moments]
-        present = [(video, each) for video, each in annotations if compared.entries[video].path.exists()]
-        decoding.expect(sum(annotation.info.frames for _, annotation in present))
-        cards = decoding.map(lambda each: sheets.card(*each, decoding), present)
-    with replacing(picture) as temporary:
-        sheets.sheet(title, cards).save(temporary, "PNG")

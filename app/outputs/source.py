@@ -7,10 +7,12 @@ from typing import Any, Protocol
 
 import joblib
 
+from tubegraph.core.files import replacing
 from tubegraph.core.pins import Pin
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.results import Annotation, Verdict
 from tubegraph.core.settings import Settings
+from tubegraph.exchange import sheets
 from tubegraph.exchange.parallel_decoding import Decoding
 from tubegraph.graphstore.store import GraphStore
 from tubegraph.pipeline.extraction import reopen
@@ -60,3 +62,11 @@ def open_decoding(project: Project, title: str) -> Iterator[Decoding]:
     workers = project.workers or joblib.cpu_count()
     with progress_bar(title, project.progress) as advance:
         yield Decoding(lambda video: reopen(entries[video], frame_rate), workers, advance)
+
+
+def draw_sheet(project: Project, title: str, shown: Sequence[tuple[str, Annotation]], picture: str | Path) -> None:
+    with open_decoding(project, "Drawing") as decoding:
+        decoding.expect(sum(annotation.info.frames for _, annotation in shown))
+        cards = decoding.map(lambda each: sheets.card(*each, decoding), shown)
+    with replacing(Path(picture)) as temporary:
+        sheets.sheet(title, cards).save(temporary, "PNG")

@@ -26,6 +26,8 @@ def change_between(before: Sequence[Instance] | None, after: Sequence[Instance])
     if before is None:
         return Change(1.0, "new in its class")
     old, new = (dict(enumerate(instance.tube for instance in own)) for own in (before, after))
+    if old == new:
+        return None
     overlaps = {(a, b): old[a].overlap(new[b]) for a, b in product(old, new)}
     changes = []
     if len(before) != len(after):

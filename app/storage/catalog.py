@@ -170,12 +170,6 @@ class Catalog:
         """For each class, the name of the record of each video that is not waiting. Both are in order."""
         return self._records("WHERE NOT waits")
 
-    def stretches(self, label: str) -> dict[str, list[tuple[float, float]]]:
-        """For the videos that have any, the starts and ends in seconds between which the class's action lies."""
-        rows = self.sql.execute("SELECT * FROM videos WHERE stretches != '[]' AND problem = '' ORDER BY id")
-        entries = (entry_from_row(self.folder, row) for row in rows)
-        return {entry.id: own for entry in entries if label in entry.labels and (own := entry.stretches_of(label))}
-
     def linked(self) -> list[Entry]:
         """The videos that are `members` of their classes, in order."""
         return [entry for entry in self.entries().values() if not entry.problem and not entry.waiting]

@@ -4,13 +4,37 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
+from typing import Protocol
 
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.pins import Pin, PinnedTube
+from tubegraph.core.records import Record
+from tubegraph.core.results import Annotation, Verdict
+from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.ingest.following import follow, hints_apart, is_on_a_hint, span_around, usual_seconds
+from tubegraph.ingest.video import Video
 from tubegraph.storage.catalog import Entry
-from tubegraph.storage.given_pins import Project
+
+
+class Project(Protocol):
+    folder: Path
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def verdicts(self, label: str, /) -> Mapping[str, Verdict]: ...
+
+    def record(self, video: str, /) -> Record: ...
+
+    def open_video(self, video: str, /) -> Video: ...
+
+    def resolve(self, name: str, /) -> str: ...
+
+    def annotations(self) -> Mapping[str, Annotation]: ...
+
+    def pins(self) -> Mapping[str, Pin]: ...
 
 
 def followed_pins(project: Project, pins: Mapping[str, Pin], videos: Mapping[str, Entry]) -> dict[str, Pin]:

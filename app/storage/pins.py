@@ -1,7 +1,7 @@
 """A project's pins: taking them in, taking them back, and reading those that hold for its videos as they are now."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,16 +13,23 @@ from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.pinfile import naming, read_entries, write_entries
 from tubegraph.core.pins import Pin, revision_of
 from tubegraph.storage.catalog import Entry, open_catalog
-from tubegraph.storage.given_pins import Project, checked_pin, given_pins, usable
-from tubegraph.storage.manifest import PINS, Manifest
-from tubegraph.storage.pin_scope import in_force, other_footage, relabelled, with_classes
+from tubegraph.storage.manifest import PINS
+from tubegraph.storage.pin_scope import (
+    checked_pin,
+    classes_of,
+    in_force,
+    other_footage,
+    relabelled,
+    usable,
+    with_classes,
+)
 
 
 def read_pins(folder: Path) -> dict[str, Pin]:
     """The pins in force, by video. They are checked again, as the file or a video may have changed since."""
     _, pins = _read(folder)
-    videos = _videos(folder) if pins else {}
-    classes = _classes(videos)
+    videos = pinnable(folder) if pins else {}
+    classes = classes_of(videos)
     for video in sorted(pins.keys() & videos.keys()):
         with _blaming_file(), naming(f"{folder / PINS}: {video}"):
             made, now = pins.pop(video), videos[video]
@@ -35,26 +42,19 @@ def read_pins(folder: Path) -> dict[str, Pin]:
     return pins
 
 
-def pin_file(project: Project, file: str | Path) -> list[str]:
-    """Pin the videos in a file of corrections or an editor's export, or none if it has a fault. Returns their ids."""
-    # Following brings in OpenCV and SciPy, which would slow every command that reads pins.
-    from tubegraph.storage.followed_pins import followed_pins
-
-    Manifest.read(project.folder)
-    videos = _videos(project.folder)
-    classes = _classes(videos)
-    pins = followed_pins(project, given_pins(project, Path(file), videos, classes), videos)
-    with _editing(project.folder) as stored:
+def store_pins(folder: Path, pins: Mapping[str, Pin], videos: Mapping[str, Entry]) -> None:
+    """Keep checked pins, each in the place of what was pinned of its classes."""
+    classes = classes_of(videos)
+    with _editing(folder) as stored:
         for video, pin in pins.items():
             _store(stored, videos[video], classes, pin, replacing=pin.labels or ())
-    return sorted(pins)
 
 
-def unpin(project: Project, names: Iterable[str]) -> list[str]:
+def unpin(folder: Path, names: Iterable[str], resolve: Callable[[str], str]) -> list[str]:
     """Take back the pins of all these videos, or of none. Returns their ids."""
-    with _editing(project.folder) as stored:
+    with _editing(folder) as stored:
         # A pin outlives its video, which the project then no longer knows.
-        ids = sorted({name if name in stored else project.resolve(name) for name in names})
+        ids = sorted({name if name in stored else resolve(name) for name in names})
         for video in ids:
             if stored.pop(video, None) is None:
                 raise UsageError(f"{video} has no pin")
@@ -67,8 +67,8 @@ def replace_pin(folder: Path, video: str, entry: object | None, revision: str, l
     With `label`, the entry holds the tubes of that class alone, none for "no action here", and what is pinned of the
     video's other classes stays as it is. Without, it replaces the whole pin, so `Pin.to_json` restores an earlier one.
     """
-    videos = _videos(folder)
-    classes, now = _classes(videos), usable(video, videos)
+    videos = pinnable(folder)
+    classes, now = classes_of(videos), usable(video, videos)
     if label is not None and label not in now.labels:
         raise UsageError(f"{video} is not in the class {label}")
     pin = None if entry is None else checked_pin(video, entry, videos, classes, label)
@@ -86,10 +86,10 @@ def bind_pins(folder: Path) -> None:
     with _blaming_file():
         entries = read_entries(path) if path.exists() else {}
     unbound = [video for video, entry in entries.items() if isinstance(entry, dict) and "fingerprint" not in entry]
-    videos = _videos(folder) if unbound else {}
+    videos = pinnable(folder) if unbound else {}
     if videos.keys().isdisjoint(unbound):
         return
-    classes = _classes(videos)
+    classes = classes_of(videos)
     with _editing(folder) as stored:
         for video in videos.keys() & stored.keys() & set(unbound):
             with _blaming_file(), naming(f"{path}: {video}"):
@@ -102,7 +102,7 @@ def move_pins(folder: Path, moves: Mapping[str, str]) -> None:
     _, pins = _read(folder)
     if moves.keys().isdisjoint(pins):
         return
-    videos = _videos(folder)
+    videos = pinnable(folder)
     # A pin that was made on other footage than the one that moves stays behind.
     moving = [
         old for old in moves.keys() & pins.keys() if not (old in videos and other_footage(pins[old], videos[old]))
@@ -159,13 +159,9 @@ def _set_aside(stored: dict[str, Any], video: str) -> None:
         stored[name] = stored.pop(video)
 
 
-def _videos(folder: Path) -> dict[str, Entry]:
+def pinnable(folder: Path) -> dict[str, Entry]:
     with open_catalog(folder) as catalog:
         return {video: entry for video, entry in catalog.entries().items() if entry.info and not entry.problem}
-
-
-def _classes(videos: Mapping[str, Entry]) -> set[str]:
-    return {label for entry in videos.values() for label in entry.labels}
 
 
 def _read(folder: Path) -> tuple[dict[str, Any], dict[str, Pin]]:

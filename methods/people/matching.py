@@ -1,8 +1,10 @@
 """How alike two proposals of the `people` method are."""
 
+import threading
 from dataclasses import asdict
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.graph import Layout
@@ -11,6 +13,8 @@ from tubegraph.core.records import Record
 from tubegraph.methods.people import excerpts, signatures
 from tubegraph.methods.people.parameters import USUAL
 from tubegraph.methods.people.timelines import VIEWS, Timelines
+
+RECENT_MEGABYTES = 64
 
 
 class PeopleMatcher:
@@ -28,13 +32,13 @@ class PeopleMatcher:
         return Layout(timelines.track, np.where(timelines.middle < 0, "track", "window").tolist())
 
     def compare(self, a: Record, b: Record) -> dict[str, Floats]:
-        mine, theirs = Timelines.of(a.proposals), Timelines.of(b.proposals)
+        (mine, my_windows, _), (theirs, their_windows, _) = _described(a), _described(b)
         pairs, whole = np.ix_(mine.track, theirs.track), np.outer(mine.middle < 0, theirs.middle < 0)
         manner, body, appearance, scene = (
             (getattr(mine, name) @ getattr(theirs, name).T)[pairs]
             for name in ("manner", "body", "appearance", "things")
         )
-        windows = {view: mine.windows(view) @ theirs.windows(view).T for view in VIEWS}
+        windows = {view: my_windows[view] @ their_windows[view].T for view in VIEWS}
         moment = sum(weight * windows[view] for view, weight in VIEWS.items())
         return {
             "weight": np.where(
@@ -45,3 +49,14 @@ class PeopleMatcher:
             "appearance": appearance,
             "scene": scene,
         }
+
+
+@cached(
+    LRUCache(RECENT_MEGABYTES, lambda it: 1 + sum(each.nbytes for each in it[1].values()) // 2**20),
+    key=id,
+    lock=threading.Lock(),
+)
+def _described(record: Record) -> tuple[Timelines, dict[str, Floats], Record]:
+    """A video meets its partners in a row, and its windows cost more than a meeting. The record keeps its id taken."""
+    own = Timelines.of(record.proposals)
+    return own, {view: own.windows(view) for view in VIEWS}, record

@@ -117,7 +117,7 @@ def test_a_graph_from_before_instances_is_brought_up_to_date(address, tmp_path, 
     records = synthetic.records(3)
     with opened(address, tmp_path) as store:
         link(store, records)
-        store.query("MATCH (p:Proposal)-[:IN]->(v:Video) SET p.kind = NULL, p.track = NULL, v.rate = NULL", {}, True)
+        store.query("MATCH (v:Video) SET v.rate = NULL", {}, True)
     if address is None:
         connection = connect(tmp_path / FILE)
         connection.execute("DROP TABLE `FROM`; DROP TABLE Instance; ALTER TABLE Proposal DROP kind")
@@ -126,5 +126,5 @@ def test_a_graph_from_before_instances_is_brought_up_to_date(address, tmp_path, 
         assert store.is_current("Act") and queries.run(store, "frames", {"label": "Act"}) == []
     with opened(address, tmp_path) as store:
         assert_holds(store, run_rounds(store, [solver_of(store, records)]))
-        cypher = "MATCH (p:Proposal)-[:IN]->(v:Video) RETURN DISTINCT p.kind, p.track = p.place, v.frames, v.rate"
-        assert [list(row.values()) for row in store.query(cypher, {})] == [["tube", True, synthetic.FRAMES, 25]]
+        cypher = "MATCH (v:Video) RETURN DISTINCT v.frames, v.rate"
+        assert [list(row.values()) for row in store.query(cypher, {})] == [[synthetic.FRAMES, 25]]

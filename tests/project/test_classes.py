@@ -92,9 +92,9 @@ def test_stretches_are_kept_and_put_only_their_class_out_of_date(small, videos, 
     assert small.status().out_of_date == ["Run"]
     small.solve(fast=True)
     with open_catalog(small.folder) as catalog:
-        assert (catalog.stretches("Run"), catalog.stretches("Walk")) == ({IDS[0]: [(0.1, 0.5)]}, {})
+        assert [it.stretches_of("Run") for it in catalog.linked() if it.stretches] == [[(0.1, 0.5)]]
         small.relabel(IDS[0], "Walk")
-        assert (catalog.stretches("Run"), catalog.stretches("Walk")) == ({}, {IDS[0]: [(0.1, 0.5)]})
+        assert catalog.entry(IDS[0]).labels == ("Walk",) and catalog.entry(IDS[0]).stretches_of("Walk") == [(0.1, 0.5)]
 
 
 def test_a_named_query_takes_any_name_of_a_video(small, videos):
