@@ -18,10 +18,10 @@ from numpy.typing import ArrayLike
 
 from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import TubegraphError, UnreadableVideo, UsageError
-from tubegraph.core.pinfile import naming
 from tubegraph.core.settings import Settings
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import check_last_frame
+from tubegraph.core.user_files import naming
 from tubegraph.exchange.formats.mot import read_tracks
 from tubegraph.exchange.readings import inside, tube_from
 from tubegraph.exchange.video_names import without_extension
@@ -97,7 +97,7 @@ def describe(settings: Settings, video: Video, tubes: Sequence[Tube]) -> Floats:
 def _validated(tube: Tube) -> Tube:
     if not isinstance(tube, Tube):
         raise TypeError(f"it gave a {type(tube).__name__} in place of a Tube")
-    return tube_from(np.column_stack([tube.frames, tube.boxes]).tolist(), "a Tube")
+    return tube_from(np.column_stack([tube.frames, tube.boxes]))
 
 
 def _track_files(folder: str, source: Source) -> list[Path]:
@@ -134,7 +134,8 @@ def _read_tracks(path: Path) -> list[Tube]:
         from tubegraph.methods.paper.apt_files import read_tubes
 
         return read_tubes(path)
-    return [tube for _, tube in read_tracks(path)]
+    with naming(path):
+        return [tube for _, tube in read_tracks(path)]
 
 
 def _module_and_function(name: str) -> tuple[str, str]:

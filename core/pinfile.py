@@ -1,9 +1,7 @@
 """The JSON file of corrections. Its entries stay as written, so that what a user adds by hand survives."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,9 @@ from typing import Any
 from tubegraph.core.errors import UsageError
 from tubegraph.core.files import write_whole
 from tubegraph.core.names import quoted
+from tubegraph.core.user_files import check_limit as check_limit
+from tubegraph.core.user_files import naming as naming
+from tubegraph.core.user_files import read_bytes, without_repeats
 
 FORMAT = 1
 
@@ -24,25 +25,13 @@ MOST_TUBES = 200_000
 _CONTAINERS = frozenset({list, dict})
 
 
-@contextmanager
-def naming(place: object) -> Iterator[None]:
-    """Put the file or video at fault in front of a refusal."""
-    try:
-        yield
-    except UsageError as error:
-        raise UsageError(f"{place}: {error}") from None
-
-
 def read_entries(path: Path, limited: bool = False) -> dict[str, Any]:
     """Each video's entry, from under "videos" or, as in a file of true tubes, from the top.
 
     `limited` refuses a file that is too large. A project's own pins are read however many they have become.
     """
     with naming(path):
-        try:
-            document = _parsed(_read_limited(path) if limited else path.read_bytes())
-        except OSError as error:
-            raise UsageError(error.strerror) from None
+        document = _parsed(_read_limited(path) if limited else read_bytes(path, None))
         if isinstance(document, dict) and ("videos" in document or "format" in document):
             if document.get("format", FORMAT) != FORMAT:
                 raise UsageError(f"its format is {quoted(document['format'])}, and this version reads {FORMAT}")
@@ -55,20 +44,13 @@ def read_entries(path: Path, limited: bool = False) -> dict[str, Any]:
         return document
 
 
-def check_limit(count: float, limit: int, what: str) -> None:
-    if count > limit:
-        raise UsageError(f"it has more than the limit of {limit:,} {what}; split it into several files")
-
-
 def write_entries(path: Path, entries: Mapping[str, Any]) -> None:
     """Replace the file, with videos in order and one box a line."""
     write_whole(path, _layout({"format": FORMAT, "videos": dict(sorted(entries.items()))}, "\n") + "\n")
 
 
 def _read_limited(path: Path) -> bytes:
-    with path.open("rb") as file:
-        content = file.read(LARGEST_MB * 10**6 + 1)
-    check_limit(len(content) / 10**6, LARGEST_MB, "MB")
+    content = read_bytes(path, LARGEST_MB)
     check_limit(sum(map(content.count, b"[{:")), MOST_PARTS, "boxes, other lists, objects and keys")
     check_limit(content.count(b","), MOST_VALUES, "values")
     # Each list of boxes starts so. Tubes without one are counted after parsing.
@@ -91,15 +73,6 @@ def _parsed(content: bytes) -> Any:
     if level:
         raise too_deep
     return document
-
-
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object, which must not have a key twice: the second would silently win."""
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise UsageError(f"{quoted(key)} stands twice; make one entry of them")
-    return fields
 
 
 def _encode(value: Any) -> str:

@@ -1,6 +1,6 @@
 """The rules for a tube that comes from outside: a pin, a file of true tubes, an editor's export or a plugin.
 
-Each refusal is a `UsageError` without a place; the caller puts the file or video in front, with `pinfile.naming`.
+Each refusal is a `UsageError` without a place; the caller puts the file or video in front, with `naming`.
 """
 
 from typing import Annotated
@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from tubegraph.core import geometry
+from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import quoted
 from tubegraph.core.records import VideoInfo
@@ -19,8 +20,9 @@ ROW = "[frame, x1, y1, x2, y2]"
 LAST_FRAME = 10_000_000
 # Editors round, and some count pixels from 1.
 OVERHANG = 1.0
+LARGEST = 1e100  # of any number, so that areas stay finite
 
-Number = Annotated[float, Field(strict=True, gt=-1e100, lt=1e100, allow_inf_nan=False)]
+Number = Annotated[float, Field(strict=True, gt=-LARGEST, lt=LARGEST, allow_inf_nan=False)]
 _ROWS: TypeAdapter[list[tuple[float, float, float, float, float]]] = TypeAdapter(
     Annotated[list[tuple[Number, Number, Number, Number, Number]], Field(min_length=1, fail_fast=True)]
 )
@@ -28,13 +30,7 @@ _ROWS: TypeAdapter[list[tuple[float, float, float, float, float]]] = TypeAdapter
 
 def checked_tube(rows: object) -> Tube:
     """The tube of a list or array of rows, in any order. Frames are whole and distinct, and each box has an area."""
-    given = rows.tolist() if isinstance(rows, np.ndarray) else rows
-    try:
-        table = np.array(_ROWS.validate_python(given))
-    except ValidationError as error:
-        if (place := error.errors()[0]["loc"]) and isinstance(given, list):
-            raise UsageError(f"{quoted(given[int(place[0])])} is not five finite numbers {ROW}") from None
-        raise UsageError(f"boxes must be a list of one or more {ROW}, not {quoted(given)}") from None
+    table = _table(rows)
     frames = table[:, 0]
     for odd in frames[(frames % 1 > 0) | (frames < 0) | (frames > LAST_FRAME)].tolist():
         checked_frame(odd if odd % 1 else int(odd))
@@ -44,6 +40,19 @@ def checked_tube(rows: object) -> Tube:
     if (empty := (geometry.extent(tube.boxes) <= 0).any(axis=1)).any():
         raise UsageError(f"the box on frame {tube.frames[empty][0]} is empty or inverted; a row is {ROW}")
     return tube
+
+
+def _table(rows: object) -> Floats:
+    if isinstance(rows, np.ndarray):
+        if rows.dtype == float and rows.shape[1:] == (5,) and rows.size and abs(rows).max() < LARGEST:
+            return rows
+        rows = rows.tolist()
+    try:
+        return np.array(_ROWS.validate_python(rows))
+    except ValidationError as error:
+        if (place := error.errors()[0]["loc"]) and isinstance(rows, list):
+            raise UsageError(f"{quoted(rows[int(place[0])])} is not five finite numbers {ROW}") from None
+        raise UsageError(f"boxes must be a list of one or more {ROW}, not {quoted(rows)}") from None
 
 
 def checked_frame(number: object) -> int:

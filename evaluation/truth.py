@@ -4,9 +4,10 @@ from pathlib import Path
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed, quoted
-from tubegraph.core.pinfile import naming, read_entries
+from tubegraph.core.pinfile import read_entries
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import ROW, checked_tube
+from tubegraph.core.user_files import naming
 
 
 def read_truth(path: Path) -> dict[str, list[Tube]]:

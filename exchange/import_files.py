@@ -1,46 +1,36 @@
 """The files of an import, in folders and zips: finding them, and reading their text and tables within the limits."""
 
 import csv
-import math
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import TypeAlias, TypeVar, cast
 
+import numpy as np
+
+from tubegraph.core import user_files
+from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import quoted
-from tubegraph.ingest.tables import trimmed
+from tubegraph.core.tube_checks import LARGEST
+from tubegraph.core.user_files import MEGABYTE, check_limit, naming, trimmed
 
 File: TypeAlias = Path | zipfile.Path
+Key = TypeVar("Key", bound=Hashable)
 SUFFIXES = (".xml", ".json", ".txt", ".csv")
-MEGABYTE = 2**20
-# What each limit counts, and its value. docs/formats.md lists them.
-LIMITS = {
-    "MB of annotations": 512,
-    "files": 200_000,
-    "MB": 128,
-    "rows": 2_000_000,
-    "XML tags": 2_000_000,
-    "JSON objects and lists": 2_000_000,
-    "values": 10_000_000,
-    "tracks in one video": 20_000,
-    "boxes": 10_000_000,
-}
-# Counted before a file is parsed, since a short text can stand for very many objects.
-_SIGNS = {
-    ".xml": {"XML tags": "<", "values": "="},
-    ".json": {"JSON objects and lists": "[{", "values": ","},
-}
-_TABLE_SIGNS = {"rows": "\n", "values": ",;\t"}
+# docs/formats.md lists the limits.
+FILE_MB, IMPORT_MB, MOST_FILES = 128, 512, 200_000
+MOST_PARTS, MOST_VALUES, MOST_TRACKS, MOST_BOXES = 2_000_000, 10_000_000, 20_000, 10_000_000
+# A file's parts, and the signs that count them and its values. A short text can stand for very many objects.
+_SIGNS = {".xml": ("XML tags", "<", "="), ".json": ("JSON objects and lists", "[{", ",")}
+_TABLE_SIGNS = "rows", "\n", ",;\t"
 # But not 1,234, which may be a thousand.
 _DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
-
-
-def check_limit(what: str, count: float, where: object) -> None:
-    if count > LIMITS[what]:
-        raise UsageError(f"{where} has more than {LIMITS[what]:,} {what}, the limit of an import. Give it in parts.")
 
 
 def find_files(root: Path, archives: ExitStack) -> list[File]:
@@ -50,9 +40,11 @@ def find_files(root: Path, archives: ExitStack) -> list[File]:
         for file, size in _members(path, archives):
             files.append(file)
             total += size
-            check_limit("MB", size / MEGABYTE, file)
-            check_limit("MB of annotations", total / MEGABYTE, root)
-            check_limit("files", len(files), root)
+            with naming(file):
+                check_limit(size / MEGABYTE, FILE_MB, "MB")
+            with naming(root):
+                check_limit(total / MEGABYTE, IMPORT_MB, "MB of annotations")
+                check_limit(len(files), MOST_FILES, "files")
     return files
 
 
@@ -94,63 +86,93 @@ def start_of(file: File) -> str:
 
 
 def read_text(file: File) -> str:
-    try:
-        with file.open("r", encoding="utf-8-sig") as opened:
-            text = opened.read(LIMITS["MB"] * MEGABYTE + 1)
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    check_limit("MB", len(text) / MEGABYTE, file)
-    for what, signs in _SIGNS.get(file.suffix.lower(), _TABLE_SIGNS).items():
-        check_limit(what, sum(map(text.count, signs)), file)
+    """The text, if it is within the limits, which are checked before it is parsed."""
+    text = user_files.read_text(file, FILE_MB)
+    parts, part_signs, value_signs = _SIGNS.get(file.suffix.lower(), _TABLE_SIGNS)
+    check_limit(sum(map(text.count, part_signs)), MOST_PARTS, parts)
+    check_limit(sum(map(text.count, value_signs)), MOST_VALUES, "values")
     return text
 
 
-def split_rows(text: str, file: File) -> Iterator[tuple[str, list[str]]]:
-    """The place and the cells of each row that has content. Commas, semicolons, tabs or spaces part the cells."""
+def text_beside(file: File, name: str) -> str:
+    """Of the file of this name in the same folder; empty if there is none."""
+    with naming(name):
+        return read_text(sibling) if (sibling := folder_of(file) / name).is_file() else ""
+
+
+def split_rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The line and the cells of each row that has content. Commas, semicolons, tabs or spaces part the cells."""
     sample = [line for line in text[:4096].split("\n") if re.search(r"\d", line)] or [""]
     middle = sample[len(sample) // 2]
     delimiter = next((sign for sign in ";\t|," if middle.count(sign) > 1), "," if "," in middle else " ")
-    if delimiter in " |":
-        check_limit("values", text.count(delimiter), file)
-    rows, name = csv.reader(text.split("\n"), delimiter=delimiter, skipinitialspace=True), str(file)
+    check_limit(text.count(delimiter), MOST_VALUES, "values")
+    rows = csv.reader(text.split("\n"), delimiter=delimiter, skipinitialspace=True)
     try:
-        for cells in map(trimmed, rows):
+        for cells in filter(None, map(trimmed, rows)):
             if delimiter == ";":
                 cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
-            if cells and not re.match("#( |$)", cells[0]):
-                yield f"{name}, line {rows.line_num}", cells
+            if cells[0][:2] not in ("#", "# "):
+                yield rows.line_num, cells
     except csv.Error as error:
-        raise UsageError(f"{file}, line {rows.line_num}: {error}.") from error
+        raise UsageError(f"line {rows.line_num}: {error}") from error
 
 
-def read_table(file: File, columns: dict[str, str]) -> Iterator[tuple[str, list[str]]]:
-    """The rows below a title and a header, if there are any. `columns` has a pattern for each name in the header."""
+def read_boxes(
+    file: File, columns: dict[str, str], parse: Callable[[list[str]], tuple[str, Key, list[float]] | None]
+) -> dict[str, dict[Key, Floats]]:
+    """A table's rows of time and corners, by video and track. A title and a header are passed over.
+
+    Args:
+        columns: A pattern for each title in the header.
+        parse: Gives the video, the track and the row that some cells stand for, if they stand for a box.
+    """
+    videos: dict[str, dict[Key, array[float]]] = defaultdict(dict)
     begun = False
-    for where, cells in split_rows(read_text(file), file):
-        begun = begun or (len(cells) > 1 and bool(re.match(r"[-+]?\d", cells[1])))
-        if begun:
-            yield where, cells
-        elif len(cells) >= len(columns) and not _is_header(cells, list(columns.values())):
-            raise UsageError(f"{where}: the columns are not {', '.join(columns)}, in this order.")
+    for line, cells in split_rows(read_text(file)):
+        try:  # `naming` would double the time of a large file
+            if not (begun := begun or begins_boxes(cells)):
+                titles = (re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells)
+                if len(cells) >= len(columns) and not all(map(re.fullmatch, columns.values(), titles)):
+                    raise UsageError(f"the columns are not {', '.join(columns)}, in this order")
+            elif box := parse(cells):
+                video, track, row = box
+                if track not in (tracks := videos[video]):
+                    tracks[track] = array("d")
+                    check_tracks(len(tracks))
+                tracks[track].fromlist(row)
+        except UsageError as error:
+            raise UsageError(f"line {line}: {error}") from None
+    return {video: {key: np.reshape(rows, (-1, 5)) for key, rows in own.items()} for video, own in videos.items()}
 
 
-def _is_header(cells: Sequence[str], patterns: Sequence[str]) -> bool:
-    names = (re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells)
-    return all(map(re.fullmatch, patterns, names))
+def begins_boxes(cells: list[str]) -> bool:
+    """In a row of boxes, unlike a title or a header, the second cell is a number."""
+    return len(cells) > 1 and bool(re.match(r"[-+]?\d", cells[1]))
 
 
-def number(text: str | float, where: object) -> float:
+def check_tracks(count: int) -> None:
+    check_limit(count, MOST_TRACKS, "tracks in one video")
+
+
+def number(text: str | float) -> float:
     try:
-        value = float(text)
+        if -LARGEST < (value := float(text)) < LARGEST:
+            return value
     except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise UsageError(f"{where}: {quoted(text)} is not a number such as 12.5.")
-    return value
+        pass
+    raise UsageError(f"{quoted(text)} is not a number such as 12.5")
 
 
-def whole_number(text: str | float, where: object) -> int:
-    value = number(text, where)
-    if not value.is_integer() or abs(value) >= 2**31:
-        raise UsageError(f"{where}: {quoted(text)} is not a whole number below 2^31.")
+@lru_cache(4096)  # frames, ids and classes recur
+def whole_number(text: str | float) -> int:
+    if not (value := number(text)).is_integer() or abs(value) >= 2**31:
+        raise UsageError(f"{quoted(text)} is not a whole number below 2^31")
     return int(value)
+
+
+def numbers(texts: Iterable[str | float]) -> Floats:
+    return np.fromiter(map(number, texts), float)
+
+
+def whole_numbers(texts: Iterable[str | float]) -> Ints:
+    return np.fromiter(map(whole_number, texts), int)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed
-from tubegraph.core.pinfile import naming
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube_checks import check_last_frame
+from tubegraph.core.user_files import naming
 from tubegraph.exchange.formats import ava, cvat, label_studio, mot
 from tubegraph.exchange.import_files import SUFFIXES, File, find_files, start_of
 from tubegraph.exchange.readings import Context, Labelled, Reading, inside
@@ -76,18 +76,21 @@ def read_tubes(
 def _read(path: Path, context: Context) -> list[Reading]:
     if not path.exists():
         raise UsageError(f"{path} does not exist.")
-    readings: dict[str, Reading] = {}
+    found: list[Reading] = []
     try:
         with ExitStack() as archives:
             format, files = _one_format(path, find_files(path, archives))
-            for reading in (reading for file in files for reading in READERS[format](file, context)):
-                earlier = readings.setdefault(reading.video, reading)
-                if earlier.unusable:
-                    readings[reading.video] = reading
-                elif earlier is not reading and not reading.unusable:
-                    raise UsageError(f"{path} annotates {reading.video} more than once. Keep the one that is right.")
+            for file in files:
+                with naming(file):
+                    found += READERS[format](file, context)
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise UsageError(f"Cannot read {path}: {error}.") from error
+    readings: dict[str, Reading] = {}
+    for reading in found:
+        if reading.video not in readings or readings[reading.video].unusable:
+            readings[reading.video] = reading
+        elif not reading.unusable:
+            raise UsageError(f"{path} annotates {reading.video} more than once. Keep the one that is right.")
     return list(readings.values())
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -10,13 +10,13 @@ from typing import TypeAlias
 import numpy as np
 
 from tubegraph.core import geometry
-from tubegraph.core.arrays import Floats
+from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import UsageError
-from tubegraph.core.pinfile import naming
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import checked_tube
-from tubegraph.exchange.import_files import File, check_limit
+from tubegraph.core.user_files import check_limit
+from tubegraph.exchange.import_files import MOST_BOXES, File
 from tubegraph.exchange.video_names import VideoFinder
 
 Labelled: TypeAlias = tuple[str | None, Tube]
@@ -63,18 +63,15 @@ class Context:
         below = [name.relative_to(self.root) if self.root in name.parents else name.absolute() for name in names]
         return [_without_download_marks(name).as_posix() for name in below]
 
-    def filled(self, keys: Tube, runs: Iterable[tuple[int, int]]) -> Tube:
-        """The tube through `keys` with a box on every frame of these runs, which rise and may touch."""
-        segments = []
-        for first, last in runs:
-            self._boxes += last - first + 1
-            check_limit("boxes", self._boxes, self.root)
-            segments.append(np.arange(first, last + 1))
-        frames = np.concatenate(segments)
+    def filled(self, keys: Tube, starts: Ints, lengths: Ints) -> Tube:
+        """The tube through `keys` with a box on `lengths` frames from each of the rising `starts`."""
+        self._boxes += int(lengths.sum())
+        check_limit(self._boxes, MOST_BOXES, "boxes in one import")
+        frames = np.repeat(starts + lengths - lengths.cumsum(), lengths) + np.arange(lengths.sum())
         frames = frames[np.diff(frames, prepend=-1) > 0]
         return Tube(frames, keys.at(frames))
 
-    def linked(self, shapes: Sequence[Labelled], info: VideoInfo, where: str) -> list[Labelled]:
+    def linked(self, shapes: Sequence[Labelled], info: VideoInfo) -> list[Labelled]:
         """Boxes that were drawn on one frame each, as one tube for each label, if they clearly follow one actor."""
         tubes: list[Labelled] = []
         for label in dict.fromkeys(label for label, _ in shapes):
@@ -86,10 +83,10 @@ class Context:
             steps, longest = np.diff(keys.frames), math.ceil(_LONGEST_STEP_SECONDS * info.rate)
             if not 0 < steps.min() <= steps.max() <= longest or not geometry.iou(keys.boxes[1:], keys.boxes[:-1]).all():
                 raise UsageError(
-                    f"{where} has {len(own)} boxes of {label!r} on one frame each, which may be one actor or several. "
+                    f"it has {len(own)} boxes of {label!r} on one frame each, which may be one actor or several. "
                     "Merge each actor's into a track in the editor."
                 )
-            tubes.append((label, self.filled(keys, [(keys.first, keys.last)])))
+            tubes.append((label, self.filled(keys, keys.frames, np.append(steps, 1))))
         return tubes
 
 
@@ -106,21 +103,21 @@ def misfit(first: int, last: int, info: VideoInfo, slack: float = SLACK) -> str:
     return f"it covers frames {first} to {last}, but the video's are 0 to {info.frames - 1}; export the whole video"
 
 
-def scale_from(width: int, height: int, info: VideoInfo, where: object) -> Floats:
+def scale_from(width: int, height: int, info: VideoInfo) -> Floats:
     """From the pixels of the copy that was annotated, which may be resized or padded to even sides, to the video's."""
     own, size = np.array([info.width, info.height]), np.array([width, height])
     if (abs(size - own) <= 1).all():
         return np.ones(4)
     shapes = np.array([1, float(info.pixel_aspect)]) * info.width / info.height
     if size.min() < 1 or not np.isclose(width / height, shapes, rtol=0.02).any():
-        raise UsageError(f"{where} is for a {width}×{height} picture, but the video is {own[0]}×{own[1]}.")
+        raise UsageError(f"it is for a {width}×{height} picture, but the video is {own[0]}×{own[1]}")
     return np.tile(own / size, 2)
 
 
-def tube_from(rows: list[list[float]], where: object) -> Tube:
+def tube_from(rows: Floats) -> Tube:
     """A checked tube. Trackers and editors write a box of no width or height where they do not see the actor."""
-    with naming(where):
-        return checked_tube([row for row in rows if len(row) != 5 or (row[1] != row[3] and row[2] != row[4])] or rows)
+    seen = (rows[:, 1:3] != rows[:, -2:]).all(axis=1)
+    return checked_tube(rows[seen] if seen.any() else rows)
 
 
 def inside(tube: Tube, info: VideoInfo) -> Tube | None:
@@ -130,10 +127,11 @@ def inside(tube: Tube, info: VideoInfo) -> Tube | None:
     return Tube(tube.frames[seen], boxes[seen]) if seen.any() else None
 
 
-def turned(box: Sequence[float], degrees: float, pivot: Sequence[float]) -> list[float]:
-    """The upright box around one that is turned clockwise about `pivot`."""
-    if not degrees % 360:
-        return list(box)
-    corners = np.array([complex(x, y) for x in box[0::2] for y in box[1::2]]) - complex(*pivot)
-    corners = corners * np.exp(1j * np.radians(degrees)) + complex(*pivot)
-    return [corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max()]
+def turned(boxes: Floats, degrees: Floats, pivots: Floats) -> Floats:
+    """The upright boxes around some that are each turned clockwise about a pivot."""
+    if not (slanted := degrees % 360 != 0).any():
+        return boxes
+    pivot = pivots @ [1, 1j]
+    corners = pivot + (boxes.T[[0, 0, 2, 2]] + 1j * boxes.T[[1, 3, 1, 3]] - pivot) * np.exp(1j * np.radians(degrees))
+    points = np.stack([corners.real, corners.imag], axis=-1)
+    return np.where(slanted[:, None], np.hstack([points.min(axis=0), points.max(axis=0)]), boxes)

@@ -61,17 +61,17 @@ class VideoFinder:
                 self._exported[known_as].add(video)
         self._uploaded_ids = VideoIds(self._uploaded)
 
-    def find(self, names: Iterable[str | None], where: object, remedy: str = "Name the video by its id.") -> str:
-        """The video meant by the first of `names` that means exactly one. `where` is the file, for the message."""
+    def find(self, names: Iterable[str | None], remedy: str = "Name the video by its id.") -> str:
+        """The video meant by the first of `names` that means exactly one."""
         matches = {name: self._matches(composed(name).replace("\\", "/")) for name in names if name}
         for found in matches.values():
             if len(found) == 1:
                 return found[0]
         for name, found in matches.items():
             if found:
-                raise UsageError(f"{where}: {name[-200:]!r} could be {' or '.join(found[:3])}. {remedy}")
+                raise UsageError(f"{name[-200:]!r} could be {' or '.join(found[:3])}. {remedy}")
         tried = " or ".join(repr(name[-200:]) for name in list(matches)[:3])
-        raise UsageError(f"{where}: the project has no video {tried}. {remedy}")
+        raise UsageError(f"the project has no video {tried}. {remedy}")
 
     def _matches(self, name: str) -> list[str]:
         if name in self._videos:

@@ -13,8 +13,9 @@ from tubegraph.core.names import composed
 from tubegraph.core.records import Stretch
 from tubegraph.core.video_ids import LONGEST_PATH, VideoIds
 from tubegraph.ingest.classes import Listed, is_split
+from tubegraph.ingest.columns import Find
 from tubegraph.ingest.folders import after_gaps, images_in, videos_below
-from tubegraph.ingest.labels import Find, read_labels
+from tubegraph.ingest.labels import read_labels
 
 # The sources, and the reason for each name that gives none.
 _Labelled: TypeAlias = tuple[list["Source"], dict[str, str]]

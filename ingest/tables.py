@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.pinfile import naming, without_repeats
+from tubegraph.core.user_files import check_limit, read_text, trimmed, without_repeats
 from tubegraph.ingest.folders import VIDEO_SUFFIXES
 
 MAX_MEGABYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 100, 1_000_000, 2_000, 10_000_000
@@ -21,7 +21,7 @@ _LONGEST_LINE = 10_000  # characters of a line that are searched for its separat
 _WORD = re.compile(r'"([^"]*)"(?!\S)|(\S+)')
 _PATH = re.compile(rf'(?!")(.*\.(?:{"|".join(suffix[1:] for suffix in VIDEO_SUFFIXES)}))(?!\S)', re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[]["{])')
-_BLANK = re.compile(r"\s*")
+_BETWEEN_RECORDS = re.compile(r"[]}](?=[ \t]*\n\s*[{[])")  # of JSON Lines; one JSON value has no such place
 
 
 class Row(NamedTuple):
@@ -30,55 +30,34 @@ class Row(NamedTuple):
     where: str
     cells: list[str]
 
-    def at(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_MEGABYTES * 10**6 + 1)
-        _check_limit(len(content), MAX_MEGABYTES * 10**6, "bytes", path)
-        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
-    except OSError as error:
-        raise UsageError(f"cannot read the label list {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-
 
 def read_rows(path: Path, sense: Callable[[list[Row], str], tuple[int, ...]]) -> tuple[list[Row], str]:
     """The rows that have content, and their separator: the one for which `sense` rates the first rows highest.
 
     JSON has no separator, and the keys of its records make the first row.
     """
-    text = read_text(path)
+    text = read_text(path, MAX_MEGABYTES)
     if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl"):
-        return _json_rows(text, path), ""
-    _check_limit(text.count("\n"), MAX_ROWS, "lines", path)
+        return [row for row in _json_rows(text) if row.cells], ""
+    check_limit(text.count("\n"), MAX_ROWS, "lines")
     head = [line[0][:_LONGEST_LINE] for line in islice(re.finditer(".+", text), HEAD)]
     separator = max("\t;,| ", key=lambda sign: sense([row for line in head for row in _rows(line, sign)], sign))
-    _check_limit(text.count(separator), MAX_CELLS, "cells", path)
-    _check_limit(max(line.count(separator) for line in text.split("\n")), MAX_COLUMNS, "columns", path)
-    return list(_rows(text, separator, path)), separator
+    check_limit(text.count(separator), MAX_CELLS, "cells")
+    check_limit(max(line.count(separator) for line in text.split("\n")), MAX_COLUMNS, "columns")
+    return list(_rows(text, separator, strict=True)), separator
 
 
-def _check_limit(count: int, most: int, what: str, path: Path) -> None:
-    if count > most:
-        raise UsageError(f"{path} is past the limit of {most:,} {what} for a label list; divide it")
-
-
-def _rows(text: str, separator: str, path: Path | None = None) -> Iterator[Row]:
-    """Wrong quotes are an error only if there is a `path` to name."""
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
     lines = io.StringIO(text)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != SPACE, strict=path is not None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != SPACE, strict=strict)
     number = 1
     try:
-        for cells in map(_words, lines) if separator == SPACE else reader:
-            if row := _row(f"line {number}", cells):
-                yield row
+        for cells in map(trimmed, map(_words, lines) if separator == SPACE else reader):
+            if cells:
+                yield Row(f"line {number}", cells)
             number = max(number, reader.line_num) + 1
     except csv.Error as error:
-        raise UsageError(f"{path}, line {number}: {error}; is a quote left open?") from error
+        raise UsageError(f"line {number}: {error}; is a quote left open?") from error
 
 
 def _words(line: str) -> list[str]:
@@ -89,49 +68,28 @@ def _words(line: str) -> list[str]:
     return [path[1], *words] if path else words
 
 
-def trimmed(row: list[str]) -> list[str]:
-    """Without the spaces around cells, and the empty cells at the end."""
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _row(where: str, cells: list[str]) -> Row | None:
-    return Row(where, kept) if (kept := trimmed(cells)) else None
-
-
-def _json_rows(text: str, path: Path) -> list[Row]:
-    _check_limit(sum(map(text.count, ",:[{")), MAX_CELLS, "cells", path)
-    values = list(_json_values(text, path))
-    records = list(islice(_records(values[0] if len(values) == 1 else values), MAX_ROWS + 1))
-    _check_limit(len(records), MAX_ROWS, "records", path)
-    keys = list({key: None for record in records if isinstance(record, dict) for key in record})
-    widths = (len(record) for record in records if isinstance(record, list))
-    _check_limit(max([len(keys), *widths]), MAX_COLUMNS, "columns", path)
-    _check_limit(len(keys) * len(records), MAX_CELLS, "cells", path)
-    rows = [_row("keys", keys)]
-    for number, record in enumerate(records, 1):
-        cells = map(record.get, keys) if isinstance(record, dict) else _as_list(record)
-        texts = [cell or "" if isinstance(cell, str | None) else json.dumps(cell, ensure_ascii=False) for cell in cells]
-        rows.append(_row(f"record {number}", texts))
-    return list(filter(None, rows))
-
-
-def _json_values(text: str, path: Path) -> Iterator[Any]:
-    """Each value at the top of the text. Numbers stay as they are written."""
+def _json_rows(text: str) -> Iterator[Row]:
+    """Numbers stay as they are written."""
+    check_limit(sum(map(text.count, ",:[{")), MAX_CELLS, "cells")
+    text, commas = _BETWEEN_RECORDS.subn(r"\g<0>,", text, MAX_ROWS)
+    check_limit(commas + 1, MAX_ROWS, "records")
     decoder = json.JSONDecoder(
         object_pairs_hook=without_repeats, parse_float=str, parse_int=str, parse_constant=lambda _: None
     )
-    at = count = 0
     try:
-        while (blank := _BLANK.match(text, at)) and blank.end() < len(text):
-            with naming(path):
-                value, at = decoder.raw_decode(text, blank.end())
-            _check_limit(count := count + 1, MAX_ROWS, "records", path)
-            yield value
+        values = decoder.decode(f"[{text}]")
     except json.JSONDecodeError as error:
-        raise UsageError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from error
+        raise UsageError(f"line {error.lineno}: not valid JSON ({error.msg})") from error
+    records = list(islice(_records(values[0] if len(values) == 1 else values), MAX_ROWS + 1))
+    check_limit(len(records), MAX_ROWS, "records")
+    keys = list({key: None for record in records if isinstance(record, dict) for key in record})
+    check_limit(max([len(keys), *map(len, map(_as_list, records))]), MAX_COLUMNS, "columns")
+    check_limit(len(keys) * len(records), MAX_CELLS, "cells")
+    yield Row("keys", trimmed(keys))
+    for number, record in enumerate(records, 1):
+        cells = map(record.get, keys) if isinstance(record, dict) else _as_list(record)
+        texts = [cell or "" if isinstance(cell, str | None) else json.dumps(cell, ensure_ascii=False) for cell in cells]
+        yield Row(f"record {number}", trimmed(texts))
 
 
 def _records(value: Any) -> Iterator[Any]:

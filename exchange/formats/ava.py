@@ -5,9 +5,7 @@ It is written as mmaction2 reads it, with a timestamp for every frame.
 
 import codecs
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,17 +13,10 @@ import numpy as np
 from tubegraph.core.errors import UsageError
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
+from tubegraph.core.user_files import naming
+from tubegraph.exchange import import_files
 from tubegraph.exchange.dataset import Clip, Dataset, Layout, Stills, write_lines
-from tubegraph.exchange.import_files import (
-    File,
-    check_limit,
-    folder_of,
-    number,
-    read_table,
-    read_text,
-    split_rows,
-    whole_number,
-)
+from tubegraph.exchange.import_files import File, folder_of, number, read_boxes, text_beside, whole_number
 from tubegraph.exchange.pickles import write_pickle
 from tubegraph.exchange.readings import Context, Reading, tube_from
 
@@ -127,7 +118,7 @@ LAYOUT = Layout(write, USAGE, ("test_share",))
 
 def is_ava(file: File, start: str) -> bool:
     """Whether a row amid the table's start begins with a name, or has eight cells with corners in 0..1."""
-    rows = [cells for _, cells in split_rows(start, file) if len(cells) > 1 and re.match(r"\d", cells[1])]
+    rows = [cells for _, cells in import_files.split_rows(start) if import_files.begins_boxes(cells)]
     if not rows:
         return file.name.lower().startswith("ava_")
     cells = rows[len(rows) // 2]
@@ -138,70 +129,61 @@ def is_ava(file: File, start: str) -> bool:
 def read(file: File, context: Context) -> Iterator[Reading]:
     """A tube for each action of each person. Timestamps count frames if an export's config lies beside the file."""
     actions, counts_frames = _label_map(file), (folder_of(file) / CONFIG).is_file()
-    for name, tracks in _tracks(file).items():
-        reading = Reading(file, context.finder.find([name], file), actions=bool(actions))
-        info, where = context.videos[reading.video], f"{file}: {name}"
+    for name, tracks in read_boxes(file, _COLUMNS, _box).items():
+        reading = Reading(file, context.finder.find([name]), actions=bool(actions))
+        info = context.videos[reading.video]
         if actions and (unknown := {action for action, _ in tracks} - actions.keys()):
             # AVA's shorter maps name only the 60 actions that are scored.
             reading.unread.add(f"action {min(unknown)}, which the label map does not name")
-        stamps = [row[0] for row in chain(*tracks.values())]
-        first, last = int(min(stamps)), int(max(stamps))
-        start = 0 if counts_frames else _first_second(first, last, info, where)
+        stamps = np.concatenate([rows[:, 0] for rows in tracks.values()])
+        first, last = int(stamps.min()), int(stamps.max())
+        start = 0 if counts_frames else _first_second(first, last, info, name)
         if not (counts_frames or start) and 0 <= first - _CUT_START < 30 and 0 <= _CUT_END - last < 30:
             reading.unusable = "it covers only minutes 15 to 30 of the film; annotate a cut of those"
         for (action, person), rows in tracks.items():
-            stamped = tube_from(rows, f"{where}, person {person}")
-            tube = Tube(stamped.frames, stamped.boxes * ([info.width, info.height] * 2))
+            with naming(f"{name}, person {person}"):
+                tube = tube_from(rows * [1, info.width, info.height, info.width, info.height])
             if not counts_frames:
                 frames = np.round((tube.frames - start) * float(info.rate)).astype(int).clip(0, info.frames - 1)
-                runs = np.split(frames, np.flatnonzero(np.diff(tube.frames) > 1) + 1)
-                tube = context.filled(Tube(frames, tube.boxes), [(run[0], run[-1]) for run in runs])
+                lengths = np.where(np.diff(tube.frames) == 1, np.diff(frames), 1)
+                tube = context.filled(Tube(frames, tube.boxes), frames, np.append(lengths, 1))
             if action in actions or not actions:
                 reading.tubes.append((actions.get(action, f"action {action}"), tube))
         yield reading
 
 
-def _tracks(file: File) -> dict[str, dict[tuple[int, int], list[list[float]]]]:
-    """Rows of timestamp and corners, by video and then by action and person."""
-    videos: dict[str, dict[tuple[int, int], list[list[float]]]] = defaultdict(lambda: defaultdict(list))
-    for where, cells in read_table(file, _COLUMNS):
-        if len(cells) == 2:  # A moment when nobody acts, which says nothing of the others.
-            continue
-        if len(cells) != 8 or not cells[0]:
-            raise UsageError(f"{where}: AVA needs the columns {', '.join(_COLUMNS)}.")
-        corners = [number(cell, where) for cell in cells[2:6]]
-        if max(corners) > 1.5:
-            raise UsageError(f"{where}: AVA needs corners from 0 to 1, not pixels.")
-        track = whole_number(cells[6], where), whole_number(cells[7], where)
-        videos[cells[0]][track].append([whole_number(cells[1], where), *corners])
-        check_limit("tracks in one video", len(videos[cells[0]]), file)
-    return videos
+def _box(cells: list[str]) -> tuple[str, tuple[int, int], list[float]] | None:
+    if len(cells) == 2:  # A moment when nobody acts, which says nothing of the others.
+        return None
+    if len(cells) != 8 or not cells[0]:
+        raise UsageError(f"AVA needs the columns {', '.join(_COLUMNS)}")
+    if max(corners := list(map(number, cells[2:6]))) > 1.5:
+        raise UsageError("AVA needs corners from 0 to 1, not pixels")
+    return cells[0], (whole_number(cells[6]), whole_number(cells[7])), [whole_number(cells[1]), *corners]
 
 
 def _label_map(file: File) -> dict[int, str]:
     actions: dict[int, str] = {}
-    for sibling in folder_of(file).iterdir():
-        if not sibling.name.endswith(".pbtxt") or sibling.name.startswith("."):
-            continue
-        for block in re.findall(r'\{((?:"(?:\\.|[^"\\])*"|[^"}])*)\}', read_text(sibling)):
-            name = re.search(r'name\s*:\s*"((?:\\.|[^"\\])*)"', block)
-            index = re.search(r"id\s*:\s*(\d+)", block.replace(name[0], "")) if name else None
-            if name and index:
-                label = codecs.decode(name[1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
-                if actions.setdefault(int(index[1]), label) != label:
-                    raise UsageError(f"The label maps beside {file} disagree on action {index[1]}. Keep one.")
+    maps = [text_beside(file, it.name) for it in folder_of(file).iterdir() if re.fullmatch(r"[^.].*\.pbtxt", it.name)]
+    for block in re.findall(r'\{((?:"(?:\\.|[^"\\])*"|[^"}])*)\}', "\n".join(maps)):
+        name = re.search(r'name\s*:\s*"((?:\\.|[^"\\])*)"', block)
+        if name and (index := re.search(r"id\s*:\s*(\d+)", block.replace(name[0], ""))):
+            escaped_bytes = codecs.decode(name[1].encode(), "unicode_escape", "replace").encode("latin-1", "replace")
+            label = escaped_bytes.decode(errors="replace")
+            if actions.setdefault(whole_number(index[1]), label) != label:
+                raise UsageError(f"the label maps beside it disagree on action {index[1]}; keep one")
     return actions
 
 
-def _first_second(first: int, last: int, info: VideoInfo, where: str) -> int:
+def _first_second(first: int, last: int, info: VideoInfo, name: str) -> int:
     """The timestamp of frame 0, given the first and the last one in the file."""
     length = float(info.frames / info.rate)
     start = _CUT_START if first >= _CUT_START and last > length else 0
     if first < 0 or last - start > length:
         raise UsageError(
-            f"{where} has timestamp {first if first < 0 else last}, but the video lasts {length:.1f} seconds. "
+            f"{name} has timestamp {first if first < 0 else last}, but the video lasts {length:.1f} seconds. "
             f"If timestamps count frames, keep the export's {CONFIG} beside the file."
         )
     if info.variable_rate:
-        raise UsageError(f"{where} has a variable frame rate, so seconds name no frame. Use CVAT or MOT.")
+        raise UsageError(f"{name} has a variable frame rate, so seconds name no frame. Use CVAT or MOT.")
     return start

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
+import numpy as np
+
+from tubegraph.core import geometry
+from tubegraph.core.arrays import Flags, Floats, Ints
 from tubegraph.core.errors import UsageError
-from tubegraph.core.pinfile import naming
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import check_last_frame
+from tubegraph.core.user_files import naming
 from tubegraph.exchange.dataset import Clip, Copy, Dataset, Layout, write_lines
-from tubegraph.exchange.import_files import File, check_limit, number, read_text, whole_number
+from tubegraph.exchange.import_files import File, check_tracks, numbers, read_text, whole_number, whole_numbers
 from tubegraph.exchange.keyframes import keyframes
 from tubegraph.exchange.readings import SLACK, Context, Labelled, Reading, misfit, scale_from, tube_from, turned
 
@@ -22,6 +26,7 @@ USAGE = """\
 
 # Marks a task that has no track because none was found, so that it never comes back as "no action here".
 _UNANNOTATED = "unannotated"
+_SIDES = "xtl", "ytl", "xbr", "ybr"
 _REMEDY = "Export the task, which names its video as a job does not, or name the file after the video."
 
 
@@ -76,7 +81,7 @@ def _boxes(segment: Tube, frames: int, error: float) -> list[Element]:
 
 def _box(frame: int, box: list[float], keyframe: bool, outside: bool) -> Element:
     flags = {"frame": frame, "outside": outside, "occluded": False, "keyframe": keyframe}
-    corners = {name: f"{value:.2f}" for name, value in zip(("xtl", "ytl", "xbr", "ybr"), box, strict=True)}
+    corners = {name: f"{value:.2f}" for name, value in zip(_SIDES, box, strict=True)}
     return Element("box", {name: str(int(value)) for name, value in flags.items()} | corners)
 
 
@@ -84,15 +89,22 @@ LAYOUT = Layout(write, USAGE, ("keyframe_error",), for_editor=True)
 
 
 def read(file: File, context: Context) -> Iterator[Reading]:
-    root = _parse(file)
+    root = _parse(read_text(file))
     offered = [name.text or "" for name in root.findall("meta//labels/label/name")]
+
+    def reading_of(task: Element, tracks: list[Element], offset: int, names: list[str]) -> Reading:
+        reading = Reading(file, context.finder.find(_names(task, names), _REMEDY), offered=offered)
+        with naming(reading.video):
+            _read_task(task, tracks, offset, reading, context)
+        return reading
+
     tasks = root.findall("meta/project/tasks/task")
     if not tasks:
         # CVAT's versions put the same fields in `meta`, in `meta/task` or in `meta/job`.
         task = Element("meta")
         task.extend([*root.findall("meta/task/*"), *root.findall("meta/job/*"), *root.findall("meta/*")])
         if (tracks := root.findall("track")) or task.find(_UNANNOTATED) is None:
-            yield _read_task(task, tracks, 0, context.names_of(file), offered, file, context)
+            yield reading_of(task, tracks, 0, context.names_of(file))
     by_task: dict[str | None, list[Element]] = defaultdict(list)
     for track in root.findall("track"):
         by_task[track.get("task_id")].append(track)
@@ -101,86 +113,69 @@ def read(file: File, context: Context) -> Iterator[Reading]:
     for task in tasks:
         subset = task.findtext("subset")
         if tracks := by_task[task.findtext("id")]:  # A task without any has most likely not been started.
-            yield _read_task(task, tracks, offsets[subset], [], offered, file, context)
-        offsets[subset] += _field(task, "start_frame", 0, file) + _step(task, file) * _field(task, "size", 0, file)
+            yield reading_of(task, tracks, offsets[subset], [])
+        offsets[subset] += _field(task, "start_frame", 0) + _field(task, "frame_filter", 1) * _field(task, "size", 0)
 
 
-def _parse(file: File) -> Element:
-    text = read_text(file)
+def _parse(text: str) -> Element:
     if "<!ENTITY" in text or "<!ATTLIST" in text:
-        raise UsageError(f"{file} declares XML entities or attributes, which CVAT never does. Export it again.")
+        raise UsageError("it declares XML entities or attributes, which CVAT never does. Export it again.")
     try:
         root = fromstring(text.lstrip())
     except ParseError as error:
-        raise UsageError(f"{file} is not well-formed XML: {error}.") from error
+        raise UsageError(f"it is not well-formed XML: {error}") from error
     if root.tag != "annotations" or root.find("image") is not None:
-        raise UsageError(f"{file} has no video tracks. Export it as 'CVAT for video 1.1'.")
+        raise UsageError("it has no video tracks. Export it as 'CVAT for video 1.1'.")
     return root
 
 
-def _field(task: Element, name: str, default: int, file: File) -> int:
-    return whole_number(task.findtext(name, "").strip().removeprefix("step=") or default, f"{file}, {name}")
+def _field(task: Element, name: str, default: int) -> int:
+    with naming(name):
+        return whole_number(task.findtext(name, "").strip().removeprefix("step=") or default)
 
 
-def _step(task: Element, file: File) -> int:
-    return _field(task, "frame_filter", 1, file)
-
-
-def _read_task(
-    task: Element,
-    tracks: list[Element],
-    offset: int,
-    names: list[str],
-    offered: list[str],
-    file: File,
-    context: Context,
-) -> Reading:
+def _names(task: Element, file_names: list[str]) -> list[str]:
+    """People number their tasks, and a number must not overrule the name of the file that was annotated."""
     source, title = (task.findtext(field, "").strip() for field in ("source", "name"))
-    # People number their tasks, and a number must not overrule the name of the file that was annotated.
-    others = [*names, title] if title.isdigit() else [title, *names]
-    others = [name for name in others if not (source and name.rpartition("/")[2].isdigit())]
-    reading = Reading(file, context.finder.find([source, *others], file, _REMEDY), offered=offered)
-    info, step = context.videos[reading.video], _step(task, file)
-    first, size = _field(task, "start_frame", 0, file), _field(task, "size", 0, file)
-    last = _field(task, "stop_frame", first + (size - 1) * step if size else info.frames - 1, file)
+    others = [*file_names, title] if title.isdigit() else [title, *file_names]
+    return [source, *(name for name in others if not (source and name.rpartition("/")[2].isdigit()))]
+
+
+def _read_task(task: Element, tracks: list[Element], offset: int, reading: Reading, context: Context) -> None:
+    info, step = context.videos[reading.video], _field(task, "frame_filter", 1)
+    first, size = _field(task, "start_frame", 0), _field(task, "size", 0)
+    last = _field(task, "stop_frame", first + (size - 1) * step if size else info.frames - 1)
     reason = misfit(first, last, info, SLACK + step - 1)
-    if not (tracks or source or size or task.findtext("stop_frame")):
+    if not (tracks or size or task.findtext("source", "").strip() or task.findtext("stop_frame")):
         reason = "it holds no boxes, and does not say which frames it covers; export the whole video"
     if reason:
         reading.unusable = f"{reason}: in CVAT, a task of all its frames, not a job"
-        return reading
-    width, height = (_field(task, f"original_size/{side}", getattr(info, side), file) for side in ("width", "height"))
-    scale = scale_from(width, height, info, file)
-    check_limit("tracks in one video", len(tracks), file)
+        return
+    width, height = (_field(task, f"original_size/{side}", getattr(info, side)) for side in ("width", "height"))
+    scale = scale_from(width, height, info)
+    check_tracks(len(tracks))
     shapes: list[Labelled] = []
     for track in tracks:
-        where = f"{file}: track {track.get('id')} of {reading.video}"
-        reading.unread |= {f"{shape.tag} tracks" for shape in track if shape.tag not in ("box", "attribute")}
-        boxes = sorted(
-            (
-                whole_number(box.get("frame", ""), where) - offset,
-                box.get("outside") in ("1", "true"),
-                _corners(box, where),
-            )
-            for box in track.findall("box")
-        )
-        if seen := [frame for frame, outside, _ in boxes if not outside]:
-            with naming(where):
-                check_last_frame(seen[-1], info)
-            keys = tube_from([[frame, *corners] for frame, _, corners in boxes], where)
-            # A box is seen until the next one, or to the end, unless it is outside.
-            ends = [
-                *(min(frame, info.frames) - 1 for frame, *_ in boxes[1:]),
-                max(min(last, info.frames - 1), seen[-1]),
-            ]
-            runs = [(frame, end) for (frame, outside, _), end in zip(boxes, ends, strict=True) if not outside]
-            tube = context.filled(Tube(keys.frames, keys.boxes * scale), runs)
-            # CVAT writes what was drawn as a shape as a track of one box, which the last frame may follow.
-            (shapes if len(seen) == 1 and len(tube) <= step + 1 else reading.tubes).append((track.get("label"), tube))
-    reading.tubes += context.linked(shapes, info, f"{file}: {reading.video}")
-    return reading
+        reading.unread |= {f"{tag} tracks" for tag in {shape.tag for shape in track} - {"box", "attribute"}}
+        with naming(f"track {track.get('id')}"):
+            frames, seen, corners = _keys(track.findall("box"), offset)
+            if not seen.any():
+                continue
+            check_last_frame(frames[seen][-1], info)
+            keys = tube_from(np.column_stack([frames, corners * scale]))
+        # A box is seen until the next one, or to the end, unless it is outside.
+        ends = np.append(frames[1:], max(last, frames[-1]) + 1).clip(max=info.frames)
+        tube = context.filled(keys, frames[seen], (ends - frames)[seen])
+        # CVAT writes what was drawn as a shape as a track of one box, which the last frame may follow.
+        (shapes if seen.sum() == 1 and len(tube) <= step + 1 else reading.tubes).append((track.get("label"), tube))
+    reading.tubes += context.linked(shapes, info)
 
 
-def _corners(box: Element, where: str) -> list[float]:
-    x1, y1, x2, y2 = (number(box.get(side, ""), f"{where}, {side}") for side in ("xtl", "ytl", "xbr", "ybr"))
-    return turned([x1, y1, x2, y2], number(box.get("rotation", 0), where), [(x1 + x2) / 2, (y1 + y2) / 2])
+def _keys(boxes: list[Element], offset: int) -> tuple[Ints, Flags, Floats]:
+    """In order of time: each box's frame, whether it is not outside, and its corners."""
+    frames = whole_numbers(box.get("frame", "") for box in boxes) - offset
+    seen = np.array([box.get("outside") not in ("1", "true") for box in boxes], bool)
+    corners = numbers(box.get(side, "") for box in boxes for side in _SIDES).reshape(-1, 4)
+    corners = turned(corners, numbers(box.get("rotation", 0) for box in boxes), geometry.centre(corners))
+    order = frames.argsort()
+    return frames[order], seen[order], corners[order]

@@ -12,18 +12,20 @@ import numpy as np
 from pydantic_core import from_json
 
 from tubegraph.core import geometry
+from tubegraph.core.arrays import Ints
 from tubegraph.core.errors import UsageError
-from tubegraph.core.pinfile import naming
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import check_last_frame
+from tubegraph.core.user_files import naming
 from tubegraph.exchange.dataset import Clip, Copy, Dataset, Layout, write_lines
-from tubegraph.exchange.import_files import File, check_limit, number, read_text, whole_number
+from tubegraph.exchange.import_files import File, check_tracks, number, numbers, read_text, whole_numbers
 from tubegraph.exchange.keyframes import keyframes
 from tubegraph.exchange.readings import Context, Labelled, Reading, misfit, tube_from, turned
 from tubegraph.ingest.encode import even_size
 
 ID_FIELD = "tubegraph_id"
+_SIDES = "x", "y", "width", "height"
 Json: TypeAlias = dict[str, Any]
 USAGE = """\
 1. Start Label Studio with `LABEL_STUDIO_LOCAL_FILES_SERVING_ENABLED=true`, and with
@@ -83,7 +85,7 @@ def _keys(segment: Tube, clip: Clip, error: float) -> list[Json]:
         {
             "frame": frame + 1,
             "time": (frame + 1) / float(clip.copy_rate),
-            **dict(zip(("x", "y", "width", "height"), box, strict=True)),
+            **dict(zip(_SIDES, box, strict=True)),
             "rotation": 0,
             # A key that is not enabled is still shown on its own frame.
             "enabled": frame < segment.last,
@@ -99,21 +101,22 @@ def read(file: File, context: Context) -> Iterator[Reading]:
     try:
         tasks = from_json(read_text(file))
     except ValueError as error:
-        raise UsageError(f"{file} is not JSON, or is nested over 200 deep: {error}.") from error
+        raise UsageError(f"it is not JSON, or is nested over 200 deep: {error}") from error
     try:
         # Label Studio gives every task `annotations`; in such a file, a mere prediction is one that nobody has checked.
         source = "annotations" if any("annotations" in task for task in tasks) else "predictions"
         for task in tasks:
             for regions, others in _answers(task, source):
                 data = task.get("data", task)
-                video = context.finder.find([data.get(ID_FIELD), *_names(data)], file)
+                video = context.finder.find([data.get(ID_FIELD), *_names(data)])
                 reading = Reading(file, video, unread={f"results of type {kind!r}" for kind in others})
-                _read_regions(regions, data, reading, context)
+                with naming(video):
+                    _read_regions(regions, data, reading, context)
                 yield reading
     except KeyError as error:
-        raise UsageError(f"{file} is not a Label Studio export of videos: it lacks {error}.") from error
+        raise UsageError(f"it is not a Label Studio export of videos: it lacks {error}") from error
     except (AttributeError, OverflowError, TypeError, ValueError) as error:
-        raise UsageError(f"{file} is not a Label Studio export of videos: {error}.") from error
+        raise UsageError(f"it is not a Label Studio export of videos: {error}") from error
 
 
 def _answers(task: Json, source: str) -> Iterator[tuple[list[Json], set[str]]]:
@@ -149,55 +152,50 @@ def _names(data: Json) -> list[str]:
 
 
 def _read_regions(regions: list[Json], data: Json, reading: Reading, context: Context) -> None:
-    info, where, own_copy = context.videos[reading.video], f"{reading.file}: {reading.video}", ID_FIELD in data
+    info, own_copy = context.videos[reading.video], ID_FIELD in data
     if info.variable_rate and not own_copy:
-        raise UsageError(f"{where} has a variable frame rate. Annotate the copy from `tubegraph export`.")
-    check_limit("tracks in one video", len(regions), reading.file)
+        raise UsageError("it has a variable frame rate. Annotate the copy from `tubegraph export`.")
+    check_tracks(len(regions))
     size = even_size(info.width, info.height) if own_copy else (info.width, info.height)
-    rate = number(data["fps"], where) if own_copy and "fps" in data else float(info.rate)
+    rate = number(data["fps"]) if own_copy and "fps" in data else float(info.rate)
     regions = [region for region in regions if region["sequence"]]
     if regions and regions[0].get("duration"):
         # The editor measures the whole file, whose sound may last a little longer than its pictures.
-        frames = round(number(regions[0]["duration"], where) * rate)
+        frames = round(number(regions[0]["duration"]) * rate)
         reading.unusable = misfit(0, frames - 1, info, max(rate, 2) + info.frames / 50)
-    pace = _pace([key for region in regions for key in region["sequence"]], rate, where)
+    pace = _pace([key for region in regions for key in region["sequence"]], rate)
     shapes: list[Labelled] = []
     for region in () if reading.unusable else regions:
-        tube = context.filled(*_keys_and_runs(region["sequence"], pace, size, info, where))
+        tube = context.filled(*_keys_and_runs(region["sequence"], pace, size, info))
         labels = region.get("labels") or [None]
         labelled = [(label and str(label), tube) for label in ([labels] if isinstance(labels, str) else labels)]
         (shapes if len(tube) == 1 else reading.tubes).extend(labelled)
-    reading.tubes += context.linked(shapes, info, where)
+    reading.tubes += context.linked(shapes, info)
 
 
-def _pace(keys: list[Json], rate: float, where: str) -> float:
+def _pace(keys: list[Json], rate: float) -> float:
     """The video's frames per frame of the editor, which counts 24 a second unless its config says otherwise."""
-    latest = max(keys, key=lambda key: number(key["frame"], where), default={})
+    latest = max(keys, key=lambda key: number(key["frame"]), default={})
     if not latest.get("time"):
         return 1.0
-    frame, real = number(latest["frame"], where), number(latest["time"], where) * rate
+    frame, real = number(latest["frame"]), number(latest["time"]) * rate
     return 1.0 if -1.25 < real - frame < 0.5 or frame < 1 else real / frame
 
 
-def _keys_and_runs(
-    sequence: list[Json], pace: float, size: tuple[int, int], info: VideoInfo, where: str
-) -> tuple[Tube, list[tuple[int, int]]]:
+def _keys_and_runs(keys: list[Json], pace: float, size: tuple[int, int], info: VideoInfo) -> tuple[Tube, Ints, Ints]:
     """A box is carried on to the next key, or to the end of the video, while it is `enabled`."""
-    keys: dict[int, Json] = {}
-    for key in sorted(sequence, key=lambda key: whole_number(key["frame"], where)):
-        frame = round((whole_number(key["frame"], where) - 1) * pace)
-        # The editor takes its frame count from the duration, which may give one too many.
-        keys[frame - (frame == info.frames)] = key
-    handles = tube_from([[frame, *_corners(key, size, where)] for frame, key in keys.items()], where)
-    with naming(where):
-        check_last_frame(max(keys), info)
-    ends = zip(keys, [*keys, info.frames - 1][1:], strict=True)
-    return handles, [(frame, end if keys[frame].get("enabled", True) else frame) for frame, end in ends]
-
-
-def _corners(key: Json, size: tuple[int, int], where: str) -> list[float]:
-    percents = [number(key[name], where) for name in ("x", "y", "width", "height")]
-    x, y, width, height = (percent * side / 100 for percent, side in zip(percents, size * 2, strict=True))
+    stated = whole_numbers(key["frame"] for key in keys)
+    order = stated.argsort(kind="stable")
+    frames = np.round((stated[order] - 1) * pace)
+    # The editor takes its frame count from the duration, which may give one too many.
+    frames[frames == info.frames] -= 1
+    latest = np.diff(frames, append=np.inf) != 0  # of the keys that fall on one frame
+    keys, frames = [keys[place] for place in order[latest].tolist()], frames[latest]
+    sides = numbers(key[side] for key in keys for side in _SIDES).reshape(-1, 2, 2) * size / 100
     # Dragging a handle past the opposite side makes a size negative.
-    (x1, x2), (y1, y2) = sorted([x, x + width]), sorted([y, y + height])
-    return turned([x1, y1, x2, y2], number(key.get("rotation") or 0, where), [x, y])
+    boxes = np.sort(sides.cumsum(axis=1), axis=1).reshape(-1, 4)
+    boxes = turned(boxes, numbers(key.get("rotation") or 0 for key in keys), sides[:, 0])
+    handles = tube_from(np.column_stack([frames, boxes]))
+    check_last_frame(int(frames[-1]), info)
+    lengths = np.where([bool(key.get("enabled", True)) for key in keys], np.diff(frames, append=info.frames), 1)
+    return handles, frames.astype(int), lengths.astype(int)

@@ -1,14 +1,14 @@
 """MOT Challenge sequences, and trackers' files of `frame, id, left, top, width, height` with any further columns."""
 
 import configparser
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.tube import Tube
+from tubegraph.core.user_files import naming
 from tubegraph.exchange.dataset import Clip, Dataset, Layout, Stills, write_lines
-from tubegraph.exchange.import_files import File, check_limit, folder_of, number, read_table, read_text, whole_number
+from tubegraph.exchange.import_files import File, folder_of, number, read_boxes, text_beside, whole_number
 from tubegraph.exchange.readings import Context, Labelled, Reading, misfit, scale_from, tube_from
 
 USAGE = """\
@@ -72,70 +72,68 @@ LAYOUT = Layout(write, USAGE, ("test_share",))
 def read(file: File, context: Context) -> Iterator[Reading]:
     tracks, names, facts = read_tracks(file), context.names_of(file), {}
     if file.name == "gt.txt":
-        folder = folder_of(file)
-        sequence = folder_of(folder) if folder.name == "gt" else folder
-        facts = _read_sequence_info(sequence / "seqinfo.ini")
+        top = folder_of(file) if folder_of(file).name == "gt" else file
+        facts = _read_sequence_info(text_beside(top, "seqinfo.ini"))
         # Sequences lie in `train` and `test` as often as in the folder of their class.
-        names = [name.removeprefix("train/").removeprefix("test/") for name in context.names_of(sequence)]
-    video = context.finder.find([*names, facts.get("name")], file, _REMEDY)
+        names = [name.removeprefix("train/").removeprefix("test/") for name in context.names_of(folder_of(top))]
+    video = context.finder.find([*names, facts.get("name")], _REMEDY)
     info = context.videos[video]
     stated = {"imwidth": info.width, "imheight": info.height, "seqlength": info.frames}
-    width, height, frames = (whole_number(facts.get(key, own), f"{file}: its {key}") for key, own in stated.items())
-    scale = scale_from(width, height, info, file)
+    with naming("seqinfo.ini"):
+        width, height, frames = (whole_number(facts.get(key, own)) for key, own in stated.items())
+        scale = scale_from(width, height, info)
     tubes = [(label, Tube(tube.frames, tube.boxes * scale)) for label, tube in tracks]
-    # A failed run leaves an empty file too, and so does an editor's job of a few frames.
-    silent = (
-        "" if tubes or "seqlength" in facts else "it holds no boxes, and no seqinfo.ini says which frames it covers"
-    )
-    yield Reading(file, video, tubes, _lines(file, "labels.txt"), unusable=silent or misfit(0, frames - 1, info))
+    unusable = misfit(0, frames - 1, info)
+    if not tubes and "seqlength" not in facts:  # A failed run leaves an empty file, and so may an editor's short job.
+        unusable = "it holds no boxes, and no seqinfo.ini says which frames it covers"
+    yield Reading(file, video, tubes, _lines(file, "labels.txt"), unusable=unusable)
 
 
-def _read_sequence_info(file: File) -> dict[str, str]:
+def _read_sequence_info(text: str) -> dict[str, str]:
     info = configparser.ConfigParser(interpolation=None)
     try:
-        info.read_string(read_text(file) if file.is_file() else "")
+        info.read_string(text)
     except configparser.Error as error:
-        raise UsageError(f"{file} is not an INI file.") from error
+        raise UsageError("seqinfo.ini is not an INI file") from error
     return {key: value for section in info.values() for key, value in section.items()}
 
 
 def read_tracks(file: File) -> list[Labelled]:
     """The tracks of one video, with their classes where the file or those beside it give any."""
-    labels = _lines(file, "labels.txt")
+    labels, named_truth = _lines(file, "labels.txt"), file.name == "gt.txt"
     actions = {track: label for track, _, label in (line.partition("\t") for line in _lines(file, _ACTIONS))}
-    tracks: dict[tuple[int, str | None], list[list[float]]] = defaultdict(list)
-    for where, cells in read_table(file, _COLUMNS):
-        if len(cells) < 6:
-            raise UsageError(f"{where}: MOT needs the columns {', '.join(_COLUMNS)}.")
-        frame, track = whole_number(cells[0], where), whole_number(cells[1], where)
-        left, top, width, height = (number(cell, where) for cell in cells[2:6])
+
+    def parse(cells: list[str]) -> tuple[str, tuple[int, str | None], list[float]] | None:
+        if (count := len(cells)) < 6:
+            raise UsageError(f"MOT needs the columns {', '.join(_COLUMNS)}")
+        frame, track = whole_number(cells[0]), whole_number(cells[1])
+        left, top, width, height = map(number, cells[2:6])
         if frame < 1:
-            raise UsageError(f"{where}: frame {frame}, but MOT counts frames from 1.")
+            raise UsageError(f"frame {frame}, but MOT counts frames from 1")
         if track < 0:
-            raise UsageError(f"{where}: id {track} marks a single detection. Link them with a tracker first.")
+            raise UsageError(f"id {track} marks a single detection. Link them with a tracker first.")
         # Ground truth has a flag that is 0 for "ignore", then a class. Other files have a score, then a place.
-        truth = len(cells) == 9 or (file.name == "gt.txt" and len(cells) > 6)
-        if truth and number(cells[6], where) == 0:
-            continue
-        if not labels and len(cells) in (8, 9) and cells[7].isdigit():  # A detector's class may flicker in a track.
+        if (count == 9 or (named_truth and count > 6)) and number(cells[6]) == 0:
+            return None
+        if not labels and count in (8, 9) and cells[7].isdigit():  # A detector's class may flicker in a track.
             actions.setdefault(str(track), f"class {cells[7]}")
-        label = actions.get(str(track)) or _label(cells, labels, where)
-        tracks[track, label].append([frame - 1, left, top, left + width, top + height])
-        check_limit("tracks in one video", len(tracks), file)
-    tubes = [(label, tube_from(rows, f"{file}: track {track}")) for (track, label), rows in tracks.items()]
+        label = actions.get(str(track)) or (_label(whole_number(cells[7]), labels) if labels and count > 7 else None)
+        return "", (track, label), [frame - 1, left, top, left + width, top + height]
+
+    tubes = []
+    for (track, label), rows in read_boxes(file, _COLUMNS, parse).get("", {}).items():
+        with naming(f"track {track}"):
+            tubes.append((label, tube_from(rows)))
     if tubes and max(tube.boxes.max() for _, tube in tubes) < 2:
-        raise UsageError(f"{file}: the boxes are shares of the picture, but MOT needs pixels.")
+        raise UsageError("the boxes are shares of the picture, but MOT needs pixels")
     return tubes
 
 
 def _lines(file: File, sibling: str) -> list[str]:
-    path = folder_of(file) / sibling
-    return [line.strip() for line in read_text(path).strip().splitlines()] if path.is_file() else []
+    return [line.strip() for line in text_beside(file, sibling).strip().splitlines()]
 
 
-def _label(cells: list[str], labels: list[str], where: str) -> str | None:
-    if not labels or len(cells) < 8 or (index := whole_number(cells[7], where)) == -1:
-        return None
-    if not 1 <= index <= len(labels):
-        raise UsageError(f"{where}: class {index}, but labels.txt names the classes 1 to {len(labels)}.")
-    return labels[index - 1]
+def _label(index: int, labels: list[str]) -> str | None:
+    if index != -1 and not 1 <= index <= len(labels):
+        raise UsageError(f"class {index}, but labels.txt names the classes 1 to {len(labels)}")
+    return labels[index - 1] if index > 0 else None

@@ -260,12 +260,12 @@ def test_names_are_harmless_unique_and_lead_back(videos):
     assert len({name.casefold() for name in names.values()}) == len(videos)
     for video, name in names.items():
         assert not set(name) & set(" ,%/.")
-        assert finder.find([name], "file") == finder.find([video], "file") == video
+        assert finder.find([name]) == finder.find([video]) == video
 
 
 def test_an_old_name_that_has_become_ambiguous_is_refused():
     with pytest.raises(TubegraphError, match=r"could be A/x\.avi or A/x\.mp4"):
-        VideoFinder(["A/x.avi", "A/x.mp4"]).find(["A_x.mp4"], "file")
+        VideoFinder(["A/x.avi", "A/x.mp4"]).find(["A_x.mp4"])
 
 
 @given(st.integers(1, 200), st.integers(0, 99), st.sampled_from([0, 0.02, 0.05, 0.3]))

@@ -397,6 +397,12 @@ def test_ava_gives_only_the_videos_own_action(tmp_path, caplog):
     assert "it has only tubes of 'stand" in refusal(save(path, standing))
 
 
+@pytest.mark.parametrize("name", [r"\u8df3", r"C:\xyz", r"\N"])
+def test_an_odd_escape_in_a_label_map_costs_only_that_action(tmp_path, name):
+    save(tmp_path / "actions.pbtxt", f'{LABEL_MAP}item {{ name: "{name}" id: 15 }}')
+    assert spans(save(tmp_path / "train.csv", "Dive/a,1,0.1,0.1,0.5,0.5,14,0")) == {"Dive/a.avi": [("Dive", 30, 30)]}
+
+
 def test_ava_of_a_whole_film_covers_only_a_part(tmp_path):
     path = save(tmp_path / "train.csv", "film,0902,0.1,0.1,0.5,0.5,1,0\nfilm,1798,0.1,0.1,0.5,0.5,1,1")
     with pytest.raises(TubegraphError, match="only minutes 15 to 30"):
@@ -410,12 +416,12 @@ def test_ava_of_a_whole_film_covers_only_a_part(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("12.txt", lambda: "1,1,5,5,9,9\n" * 2_000_001, "more than 2,000,000 rows"),
-        ("12.txt", lambda: "1,1," * 5_000_001, "more than 10,000,000 values"),
-        ("12.txt", lambda: "".join(f"1,{n},5,5,9,9\n" for n in range(20_001)), "more than 20,000 tracks in one video"),
-        ("12.xml", lambda: "<a>" * 2_000_001, "more than 2,000,000 XML tags"),
+        ("12.txt", lambda: "1,1,5,5,9,9\n" * 2_000_001, "limit of 2,000,000 rows"),
+        ("12.txt", lambda: "1,1," * 5_000_001, "limit of 10,000,000 values"),
+        ("12.txt", lambda: "".join(f"1,{n},5,5,9,9\n" for n in range(20_001)), "limit of 20,000 tracks in one video"),
+        ("12.xml", lambda: "<a>" * 2_000_001, "limit of 2,000,000 XML tags"),
         ("12.xml", lambda: "<a>" * 100_000 + "</a>" * 100_000, "has no video tracks"),
-        ("12.json", lambda: "[" + "[]," * 2_000_000, "more than 2,000,000 JSON objects and lists"),
+        ("12.json", lambda: "[" + "[]," * 2_000_000, "limit of 2,000,000 JSON objects and lists"),
         ("12.json", lambda: "[" * 100_000 + "]" * 100_000, "nested over 200 deep"),
     ],
 )
@@ -431,10 +437,10 @@ def test_limits_of_a_zip_and_of_what_keys_stand_for(tmp_path):
                 archive.getinfo(f"{number}.txt").file_size = megabytes * 2**20
         return tmp_path / "small.zip"
 
-    assert "more than 128 MB" in refusal(zip_that_claims(900, 1))
-    assert "more than 512 MB of annotations" in refusal(zip_that_claims(1, 900))
+    assert "limit of 128 MB" in refusal(zip_that_claims(900, 1))
+    assert "limit of 512 MB of annotations" in refusal(zip_that_claims(1, 900))
     assert "Unpack it first" in refusal(zip_of(tmp_path / "small.zip", {"12.txt": ""}, zipfile.ZIP_BZIP2))
-    with pytest.raises(TubegraphError, match="more than 10,000,000 boxes"):
+    with pytest.raises(TubegraphError, match="limit of 10,000,000 boxes"):
         path = save(tmp_path / "x.xml", cvat(SOURCE, *[track(box(0, 0))] * 500))
         read_tubes(path, {CLIP: VideoInfo(4_000_000, 200, 100)})
 

@@ -153,6 +153,8 @@ def test_bad_lines_are_reported_by_number(listed, tmp_path):
         ('[{"file": "run/a.mp4", "label": {"name": "x"}}]', "record 1.*seems to be more"),
         ("run/a.mp4 120 3\njump/d e.avi 95 2 4\n", "cannot tell which column"),
         ("run/a.mp4 120\nrun/b, c.mp4 95\n", "line 2.*cuts across the folders"),
+        ("run/a.mp4,True\njump/d e.avi,FALSE\n", "True, FALSE seems to be a flag.*--columns"),
+        ("run/a.mp4 yes\n", "seems to be a flag"),
         ("path,label_0,label_1,label_2\nrun/a.mp4,0,1,0\n", "a flag for each class"),
         ("jump/d e.avi,x\npath,label\nrun/a.mp4,x\n", "line 1.*above the header"),
         ("path,label,by\nrun/a.mp4,x,me\npath,by,label\njump/d e.avi,me,x\n", "line 3: a second header"),
@@ -207,9 +209,27 @@ def test_numbers_of_a_split_are_no_classes(folder, listed):
     assert listed("a.avi 1 \nb.avi 2 \n", *names, columns="video,label")[0] == {names[0]: ("1",), names[1]: ("2",)}
 
 
+@pytest.mark.parametrize("folder", ["clips/", ""])
+@pytest.mark.parametrize("numbers", [(120, 95, 301), (300, 300, 250), (300, 300, 300), (0, 1, 2), (1, 2, 3)])
+def test_lengths_and_row_numbers_are_no_classes(folder, numbers, listed):
+    names = [f"{folder}{name}.mp4" for name in "abc"]
+    text = "".join(f"{name},{number}\n" for name, number in zip(names, numbers, strict=True))
+    with pytest.raises(UsageError, match=r"may be (lengths or row numbers|no class); name the columns"):
+        listed(text, *names)
+    expected = {name: (str(number),) for name, number in zip(names, numbers, strict=True)}, {}
+    assert listed(text, *names, columns="video,label") == listed(f"video,label\n{text}", *names) == expected
+
+
+@pytest.mark.parametrize("labels", ["010", "212", ("yes", "no", "wave")])
+def test_counted_classes_and_words_beside_others_are_classes(labels, listed):
+    expected = {f"{name}.mp4": (label,) for name, label in zip("abc", labels, strict=True)}
+    assert listed("".join(f"{name} {label}\n" for name, (label,) in expected.items()), *expected) == (expected, {})
+
+
 def test_several_numbers_are_several_classes(listed):
     expected = {"a.mp4": ("0", "3"), "b.mp4": ("0", "2", "4")}, {}
     assert listed("a.mp4 0 3\nb.mp4 0 2 4\n", "a.mp4", "b.mp4") == expected
+    assert listed("a.mp4 0 3\nb.mp4 7\n", "a.mp4", "b.mp4")[0] == {"a.mp4": ("0", "3"), "b.mp4": ("7",)}
 
 
 def test_no_row_of_a_list_without_a_header_vanishes(listed):
@@ -292,7 +312,7 @@ def test_a_list_past_a_limit_is_refused(part, count, limit, listed):
 def test_a_huge_list_is_refused(tmp_path):
     with tree(tmp_path, "a.mp4").joinpath("list.csv").open("wb") as file:
         file.truncate(5 * 10**9)
-    with pytest.raises(UsageError, match="past the limit of 100,000,000 bytes"):
+    with pytest.raises(UsageError, match="past the limit of 100 MB"):
         find_sources(tmp_path, tmp_path / "list.csv")
 
 
