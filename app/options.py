@@ -19,12 +19,7 @@ _DEFAULTS = {name: value for name, value in asdict(Settings()).items() if name !
 _PATHS = ("detector", "proposals")
 _SETTINGS = TypeAdapter(Settings)
 # On a command line, these words and `default` stand for None, which asks for the default.
-_DEFAULT_WORDS = {
-    "proposals": "none",
-    "descriptor": "none",
-    "graph": "embedded",
-    "instances": "auto",
-}
+_DEFAULT_WORDS = {"proposals": "none", "descriptor": "none", "graph": "embedded", "instances": "auto"}
 _EXPECTED = {
     "margin": "a number from 0 up",
     "detector": "a model's name or folder",
@@ -50,12 +45,10 @@ def changed(settings: Settings, changes: Mapping[str, Any], label: str | None = 
         wanted = replace(settings, **{name: _checked(name, value) for name, value in {**stored, **changes}.items()})
     else:
         wanted = replace(settings, classes=_changed_class(settings.classes, composed(label).rstrip("/"), changes))
-    timed = {f" --class {name}": own.get("duration", "") for name, own in wanted.classes.items()} | {
-        "": wanted.duration
-    }
-    for option, duration in timed.items():
+    for own in (*wanted.classes, None):
+        duration = wanted.classes[own].get("duration", "auto") if own else wanted.duration
         if not isinstance(duration, str) and not method_for(wanted, Path()).trims:
-            remedy = f"run `tubegraph configure{option} --duration auto`" if option else "give --duration auto"
+            remedy = f"run `tubegraph configure --class {own} --duration auto`" if own else "give --duration auto"
             raise UsageError(f"The {wanted.method} method does not trim tubes to a duration; {remedy}")
     return wanted
 

@@ -163,10 +163,9 @@ def _code_key(name: str) -> str:
 def _load(name: str) -> Callable[..., Any]:
     module, function = _module_and_function(name)
     try:
-        loaded: Callable[..., Any] = getattr(importlib.import_module(module), function)
+        return getattr(importlib.import_module(module), function)
     except Exception as error:
         raise UsageError(f"Cannot load {name}: {_one_line(error)}") from error
-    return loaded
 
 
 @contextmanager

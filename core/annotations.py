@@ -66,14 +66,14 @@ def info_from_json(entry: Mapping[str, Any]) -> VideoInfo:
 
 
 def packed(instances: Iterable[Instance]) -> bytes:
-    return to_json([instance_to_json(instance) for instance in instances])
+    return to_json([_instance_to_json(instance) for instance in instances])
 
 
 def unpacked(instances: bytes) -> tuple[Instance, ...]:
-    return tuple(instance_from_json(entry) for entry in from_json(instances))
+    return tuple(_instance_from_json(entry) for entry in from_json(instances))
 
 
-def instance_to_json(instance: Instance) -> dict[str, Any]:
+def _instance_to_json(instance: Instance) -> dict[str, Any]:
     return {
         "label": instance.label,
         "confidence": float(instance.confidence),
@@ -84,7 +84,7 @@ def instance_to_json(instance: Instance) -> dict[str, Any]:
     }
 
 
-def instance_from_json(entry: Mapping[str, Any]) -> Instance:
+def _instance_from_json(entry: Mapping[str, Any]) -> Instance:
     return Instance(
         entry["label"],
         Tube.from_rows(entry["boxes"]),
@@ -111,7 +111,7 @@ def _annotation_from_json(entry: Mapping[str, Any]) -> Annotation:
     return Annotation(
         tuple(entry.get("labels", [entry["label"]])),
         info_from_json(entry),
-        tuple(instance_from_json({"label": entry["label"], **tube}) for tube in entry["tubes"]),
+        tuple(_instance_from_json({"label": entry["label"], **tube}) for tube in entry["tubes"]),
         entry.get("flagged", False),
         entry.get("reviewed", False),
         entry.get("out_of_date", False),

@@ -35,8 +35,7 @@ def intersection(a: Floats, b: Floats) -> Floats:
     """The shared area of boxes, which broadcast against each other."""
     width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
     height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
-    shared: Floats = np.maximum(width, 0) * np.maximum(height, 0)
-    return shared
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def iou(a: Floats, b: Floats) -> Floats:

@@ -19,8 +19,7 @@ def pack(tubes: Sequence[Tube]) -> tuple[Ints, Ints, Floats]:
 
 def overlaps(a: Sequence[Tube], b: Sequence[Tube]) -> Floats:
     """The matrix of `Tube.overlap` between each of `a` and each of `b`."""
-    result: Floats = _overlaps(*pack(a), *pack(b))
-    return result
+    return _overlaps(*pack(a), *pack(b))
 
 
 @njit(cache=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 CLASS_SETTINGS = ("duration", "margin", "instances", "actor")
+# The device is no setting of a project. It reaches workers through this variable of the environment.
+DEVICE_VARIABLE = "TUBEGRAPH_DEVICE"
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,19 @@ from contextlib import contextmanager
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from tubegraph.core.errors import UsageError
+from tubegraph.core.errors import TubegraphError, UsageError
 from tubegraph.core.names import quoted
 
 MEGABYTE = 10**6
 
 
 @contextmanager
-def naming(place: object) -> Iterator[None]:
+def naming(place: object, kind: type[TubegraphError] = UsageError) -> Iterator[None]:
     """Put the place of the fault in front of a refusal."""
     try:
         yield
-    except UsageError as error:
-        raise UsageError(f"{place}: {error}") from None
+    except kind as error:
+        raise kind(f"{place}: {error}") from None
 
 
 def check_limit(count: float, limit: int, what: str) -> None:

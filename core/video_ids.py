@@ -37,10 +37,6 @@ class VideoIds:
             ranks[ending != path, shortened].append(video)
         return sorted(ranks[min(ranks)]) if ranks else []
 
-    def resolve(self, name: str) -> str:
-        """The one id that a name means, or a refusal."""
-        return the_one(name, self.matches(name))
-
     @cached_property
     def _by_ending(self) -> dict[str, list[tuple[str, bool, str]]]:
         """Under its lower case: each ending of an id, whether it lacks the extension, and the id."""

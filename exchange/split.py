@@ -46,5 +46,4 @@ def _groups(looks: Mapping[str, Floats]) -> list[set[str]]:
     for start in range(0, len(videos), _BLOCK):
         for row, column in np.argwhere(same_footage(table[start : start + _BLOCK], table[start:])).tolist():
             groups.merge(videos[start + row], videos[start + column])
-    subsets: list[set[str]] = groups.subsets()
-    return subsets
+    return groups.subsets()

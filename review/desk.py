@@ -1,8 +1,8 @@
 """What the page does, apart from HTTP. The answers are ready for JSON."""
 
 import threading
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from tubegraph.core.keys import key_of
 from tubegraph.core.pins import revision_of
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import check_last_frame, check_within
+from tubegraph.core.user_files import naming
 from tubegraph.graphstore.rows import proposal_id
 from tubegraph.ingest.following import follow, hints_apart, span_around
 from tubegraph.review import pictures
@@ -85,9 +86,7 @@ class Desk:
             new = self.views
             for label, tubes in before.items():
                 now = new.solvers_tubes(label) if label in new.now.classes else {}
-                changed = (
-                    video for video in changes if video in tubes and now.get(video, tubes[video]) != tubes[video]
-                )
+                changed = (video for video in changes if video in tubes and video in now and now[video] != tubes[video])
                 self._changes[label] = {video: Change(changes[video], tubes[video]) for video in changed}
         return {"changed": {label: len(self._changes[label]) for label in labels}}
 
@@ -154,9 +153,5 @@ class Desk:
         return () if video in self._now.waiting else self._now.record(video).proposals.tubes
 
 
-@contextmanager
-def _naming(video: str) -> Iterator[None]:
-    try:
-        yield
-    except UnreadableVideo as error:
-        raise UnreadableVideo(f"Cannot show {video}: {error}") from error
+def _naming(video: str) -> AbstractContextManager[None]:
+    return naming(f"Cannot show {video}", UnreadableVideo)

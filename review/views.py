@@ -1,6 +1,6 @@
 """What the page shows of a project and its pins. The answers are ready for JSON."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -8,9 +8,8 @@ from typing import Any, Literal, TypeAlias
 from tubegraph.core.keys import key_of
 from tubegraph.core.names import composed
 from tubegraph.core.pins import Pin, revision_of
-from tubegraph.core.results import Instance, Verdict
+from tubegraph.core.results import Instance, Verdict, urgency
 from tubegraph.core.tube import Tube
-from tubegraph.review.order import checking_order
 from tubegraph.review.snapshot import Snapshot
 from tubegraph.review.sources import Project, Status
 
@@ -170,6 +169,11 @@ class Views:
         given = [instance.tube for instance, _ in shown]
         hinted = [instance for instance in solved if instance.pinned and instance.tube not in given]
         return shown + [(instance, {}) for instance in hinted[: len(pinned) - len(shown)]]
+
+
+def checking_order(verdicts: Mapping[str, Verdict], reviewed: Container[str]) -> list[str]:
+    """The videos of a class, the most urgent first."""
+    return sorted(verdicts, key=lambda id: urgency(id, verdicts[id].instances, verdicts[id].flagged, id in reviewed))
 
 
 def _tube_json(instance: Instance) -> Json:

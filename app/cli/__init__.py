@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from tubegraph.cli import across, annotate, demo, exchange, explain, neighbors, review, status
-from tubegraph.cli.common import printable
+from tubegraph.cli import across, annotate, demo, exchange, explain, review, status
+from tubegraph.cli.common import warn
 from tubegraph.core.errors import TubegraphError, UsageError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for module in (annotate, status, explain, neighbors, across, review, exchange, demo):
+for module in (annotate, status, explain, across, review, exchange, demo):
     app.add_typer(module.commands)
 
 
@@ -26,5 +26,5 @@ def main() -> None:
     try:
         app(prog_name="tubegraph")
     except (TubegraphError, OSError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        warn(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,17 +1,31 @@
-"""The commands that use all classes at once: predict and search."""
+"""The commands that compare videos: neighbors, predict and search."""
 
-import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, RowFormat, counted, open_project, print_rows, print_skipped, printable
-from tubegraph.cli.pictures import default_picture
-from tubegraph.project import DEFAULT_FOLDER
+from tubegraph.cli import common
+from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, VideoArgument, counted, open_project, say
+from tubegraph.project import DEFAULT_FOLDER, Project
 
 commands = typer.Typer()
+
+
+@commands.command()
+def neighbors(
+    video: VideoArgument,
+    limit: Annotated[int, typer.Option(min=1, max=99, help="How many matches.")] = 5,
+    picture: Annotated[Path | None, typer.Option(help="The PNG to write. [default: PROJECT/neighbors.png]")] = None,
+    format: FormatOption = RowFormat.TABLE,
+    project: ProjectOption = DEFAULT_FOLDER,
+) -> None:
+    """Show a video's tube beside its closest matches, as a table and as a picture."""
+    opened = open_project(project)
+    _show(opened, partial(opened.neighbors, video, limit), picture, "neighbors.png", format)
 
 
 @commands.command()
@@ -25,24 +39,29 @@ def predict(
     found = open_project(project, workers).predict(videos, out)
     counts = Counter(label for each in found.annotations.values() for label in each.labels)
     for label, count in sorted(counts.items()):
-        print(printable(f"{label}: {counted(count, 'video')}"))
-    print(f"No class fits {counted(sum(not each.labels for each in found.annotations.values()), 'video')}.")
-    print(printable(f"Wrote {out}"))
-    print_skipped(found.skipped)
+        say(f"{label}: {counted(count, 'video')}")
+    say(f"No class fits {counted(sum(not each.labels for each in found.annotations.values()), 'video')}.")
+    say(f"Wrote {out}")
+    common.print_skipped(found.skipped)
 
 
 @commands.command()
 def search(
-    video: Annotated[str, typer.Argument(help="Its id, the end of its id, or its file.")],
+    video: VideoArgument,
     at: Annotated[float, typer.Option(metavar="SECONDS", help="The moment, from the start of the video.")],
     limit: Annotated[int, typer.Option(help="How many moments.")] = 20,
     picture: Annotated[Path | None, typer.Option(help="The PNG to write. [default: PROJECT/search.png]")] = None,
-    format: Annotated[RowFormat, typer.Option(help="How to print the rows.")] = RowFormat.TABLE,
+    format: FormatOption = RowFormat.TABLE,
     project: ProjectOption = DEFAULT_FOLDER,
 ) -> None:
     """Find the moments of other videos that are most like this one, as a table and as a picture."""
     opened = open_project(project)
-    picture = picture or default_picture(opened.folder, "search.png", "--picture")
-    print_rows(opened.search(video, at, limit, picture), format)
+    _show(opened, partial(opened.search, video, at, limit), picture, "search.png", format)
+
+
+def _show(project: Project, find: Callable[[Path | None], Any], picture: Path | None, name: str, format: str) -> None:
+    """Print the rows that `find` gives, and where it has drawn them."""
+    picture = picture or common.default_picture(project, name, "--picture")
+    common.print_rows(find(picture), format)
     if picture:
-        print(printable(f"Picture: {picture}"), file=sys.stderr)
+        common.warn(f"Picture: {picture}")

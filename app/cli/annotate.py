@@ -1,13 +1,12 @@
 """The commands that change a project."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import counted, print_decisions, print_settings, print_skipped, printable
+from tubegraph.cli.common import counted, print_decisions, print_settings, print_skipped, say, warn
 from tubegraph.cli.options import computing
 from tubegraph.core.errors import UsageError
 from tubegraph.project import Project
@@ -19,12 +18,8 @@ commands = typer.Typer()
 Videos = Annotated[Path, typer.Argument(help="A folder with a folder for each class, or one video.")]
 Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV or text list of each video's path and class.")]
 Label = Annotated[str | None, typer.Option(metavar="NAME", help="The class of all these videos.")]
-Columns = Annotated[
-    str | None,
-    typer.Option(
-        metavar="SPEC", help="What the list's columns hold: 'video=Media file,label=Behavior' or video,-,label."
-    ),
-]
+_COLUMNS = "What the list's columns hold: 'video=Media file,label=Behavior' or video,-,label."
+Columns = Annotated[str | None, typer.Option(metavar="SPEC", help=_COLUMNS)]
 
 
 @commands.command()
@@ -87,7 +82,7 @@ def relabel(
     """Give a video other classes, whatever its folder or list says. Its file is left alone."""
     report = project.relabel(video, *classes)
     video = project.resolve(video)
-    print(printable(f"{video} is in {', '.join(label for label, own in project.classes().items() if video in own)}."))
+    say(f"{video} is in {', '.join(label for label, own in project.classes().items() if video in own)}.")
     _print_next_step(project)
     _finish(report)
 
@@ -152,9 +147,9 @@ def _print_solved(project: Project, report: Report) -> None:
     added = set(report.added)
     for video, change in report.changes.items():
         if video not in added:
-            print(printable(f"  {video}: {change}"))
+            say(f"  {video}: {change}")
     print_decisions(report.decisions)
-    print(f"Wrote {project.folder / ANNOTATIONS}")
+    say(f"Wrote {project.folder / ANNOTATIONS}")
 
 
 def _print_next_step(project: Project) -> None:
@@ -164,5 +159,5 @@ def _print_next_step(project: Project) -> None:
 
 def _finish(report: Report) -> None:
     for warning in report.warnings:
-        print(f"Warning: {printable(warning)}", file=sys.stderr)
+        warn(f"Warning: {warning}")
     print_skipped(report.skipped)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, open_project, print_rows, printable
+from tubegraph.cli.common import ProjectOption, open_project, print_rows, say
 
 commands = typer.Typer()
 
@@ -22,6 +22,6 @@ def demo(project: ProjectOption = DEMO_FOLDER) -> None:
     print_rows([{"video": video, "overlap with the actor": round(iou, 2)} for video, iou in outcome.overlaps.items()])
     print("\nA contact sheet of each class, and its clips with their boxes:")
     for path in outcome.rendered:
-        print(printable(f"  {path}"))
+        say(f"  {path}")
     print()
-    print(printable(f"To look through them: tubegraph review --project {shlex.quote(str(project))}"))
+    say(f"To look through them: tubegraph review --project {shlex.quote(str(project))}")

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, RowFormat, open_project, print_rows, printable
-from tubegraph.cli.pictures import default_picture
+from tubegraph.cli.common import ProjectOption, RowFormat, default_picture, open_project, print_rows, say, warn
 from tubegraph.exchange.options import ExportOptions, Format
 from tubegraph.project import DEFAULT_FOLDER
 
@@ -40,8 +39,8 @@ def export(
     options = ExportOptions(classes or (), min_confidence, reviewed, test_share, every, keyframe_error, media)
     report = open_project(project).export(format, out, options)
     for remark in report.remarks():
-        typer.echo(printable(remark), err=True)
-    typer.echo(f"Wrote {report.summary}. See {report.folder / 'README.md'}")
+        warn(remark)
+    say(f"Wrote {report.summary}. See {report.folder / 'README.md'}")
 
 
 @commands.command()
@@ -62,13 +61,13 @@ def evaluate(
 ) -> None:
     """Score the tubes against true ones: localisation, MABO, and video and frame mAP, in percent by class."""
     opened = open_project(project)
-    plot = plot or default_picture(opened.folder, "localisation.png", "--plot")
+    plot = plot or default_picture(opened, "localisation.png", "--plot")
     evaluation = opened.evaluate(truth, plot, without_pinned=without_pinned)
     print_rows(evaluation.rows(), format)
     for note in evaluation.notes:
-        typer.echo(printable(note), err=True)
+        warn(note)
     if plot:
-        typer.echo(printable(f"Plotted localisation against the threshold in {plot}"), err=True)
+        warn(f"Plotted localisation against the threshold in {plot}")
 
 
 @commands.command()
@@ -82,4 +81,4 @@ def render(
 ) -> None:
     """Write each video with its boxes, and contact sheets of each class with the least confident first."""
     for path in open_project(project).render(out, classes or (), sheets_only=sheets_only):
-        typer.echo(path)
+        print(path)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, counted, open_project, print_rows, printable
+from tubegraph.cli.common import ProjectOption, VideoArgument, counted, open_project, print_rows, say
 from tubegraph.core.claims import UNTIL_THE_END
 from tubegraph.project import DEFAULT_FOLDER
 
@@ -21,19 +21,16 @@ commands = typer.Typer()
 
 
 @commands.command()
-def explain(
-    video: Annotated[str, typer.Argument(help="Its id, the end of its id, or its file.")],
-    project: ProjectOption = DEFAULT_FOLDER,
-) -> None:
+def explain(video: VideoArgument, project: ProjectOption = DEFAULT_FOLDER) -> None:
     """Show why a video got its tubes: each term, the closest matches and the runner-up."""
-    found: Explanation = open_project(project).explain(video)
+    found = open_project(project).explain(video)
     proposals = "its proposals are lost" if found.proposals is None else counted(found.proposals, "proposal")
     for place, part in enumerate(found.classes):
         if place:
             print()
-        print(printable(f"{found.video}: class {part.label}, {proposals}"))
+        say(f"{found.video}: class {part.label}, {proposals}")
         for line in _remarks(found, part):
-            print(printable(line))
+            say(line)
         for number, tube in enumerate(part.tubes, 1):
             _print_tube(f"Tube {number}", tube, part.in_graph)
             _print_matches(tube)
@@ -97,11 +94,10 @@ def _print_tube(title: str, tube: TubeExplanation, in_graph: bool) -> None:
 
 def _print_matches(tube: TubeExplanation) -> None:
     if tube.matches:
-        names = tube.terms
         print_rows(
             [
                 {"closest match": match.video, "frames": _frames(match.instance)}
-                | {name: f"{match.terms[name]:.3f}" if name in match.terms else "" for name in names}
+                | {name: f"{match.terms[name]:.3f}" if name in match.terms else "" for name in tube.terms}
                 for match in tube.matches[:CLOSEST]
             ]
         )

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from tubegraph.cli.common import ProjectOption, open_project
+from tubegraph.core.settings import DEVICE_VARIABLE
 from tubegraph.project import DEFAULT_FOLDER
 
 
@@ -51,7 +52,7 @@ def computing(command: Callable[..., None], work: bool = True) -> Callable[..., 
     @functools.wraps(command)
     def wrapper(**given: Any) -> None:
         if device := given.pop("device", None):
-            os.environ["TUBEGRAPH_DEVICE"] = device  # which workers inherit
+            os.environ[DEVICE_VARIABLE] = device
         given["project"] = open_project(given["project"], given.pop("workers", None), given.pop("cluster", None))
         if "settings" in own:
             given["settings"] = {name: value for name in SETTINGS if (value := given.pop(name)) is not None}

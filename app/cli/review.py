@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, open_project, printable
+from tubegraph.cli.common import ProjectOption, open_project, say
 from tubegraph.project import DEFAULT_FOLDER
 
 commands = typer.Typer()
@@ -40,5 +40,5 @@ def review(
 
 
 def _report(verb: str, videos: list[str]) -> None:
-    what = printable(videos[0]) if len(videos) == 1 else f"{len(videos)} videos"
-    print(f"{verb} {what}. Run `tubegraph solve` to bring annotations.json up to date.")
+    what = videos[0] if len(videos) == 1 else f"{len(videos)} videos"
+    say(f"{verb} {what}. Run `tubegraph solve` to bring annotations.json up to date.")

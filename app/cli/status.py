@@ -5,15 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import (
-    ProjectOption,
-    RowFormat,
-    open_project,
-    print_decisions,
-    print_rows,
-    print_settings,
-    printable,
-)
+from tubegraph.cli import common
+from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, open_project, print_rows, say
 from tubegraph.core.errors import UsageError
 from tubegraph.project import DEFAULT_FOLDER
 
@@ -24,10 +17,10 @@ commands = typer.Typer()
 def status(project: ProjectOption = DEFAULT_FOLDER) -> None:
     """Show the settings, how each class was cut, what is out of date, and the skipped files."""
     found = open_project(project).status()
-    print(printable(f"Project {project}: {found.videos} videos, {len(found.classes)} classes"))
-    print_settings(found.settings)
+    say(f"Project {project}: {found.videos} videos, {len(found.classes)} classes")
+    common.print_settings(found.settings)
     if found.unfinished:
-        print(printable(f"Adding {found.unfinished} is still running, or was stopped; then add it again."))
+        say(f"Adding {found.unfinished} is still running, or was stopped; then add it again.")
     if found.classes:
         print()
         print_rows(
@@ -38,11 +31,11 @@ def status(project: ProjectOption = DEFAULT_FOLDER) -> None:
                 for label, it in found.classes.items()
             ]
         )
-    print_decisions({label: it.decision for label, it in found.classes.items()})
+    common.print_decisions({label: it.decision for label, it in found.classes.items()})
     for name, reason in found.waiting.items():
-        print(printable(f"{name} keeps its last tubes, marked as out of date: {reason}"))
+        say(f"{name} keeps its last tubes, marked as out of date: {reason}")
     for name, reason in found.skipped.items():
-        print(printable(f"Skipped {name}: {reason}"))
+        say(f"Skipped {name}: {reason}")
 
 
 @commands.command()
@@ -53,7 +46,7 @@ def query(
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter: JSON if it reads as such, or text.")
     ] = None,
-    format: Annotated[RowFormat, typer.Option(help="How to print the rows.")] = RowFormat.TABLE,
+    format: FormatOption = RowFormat.TABLE,
     write: Annotated[bool, typer.Option("--write", help="Let the query change the graph.")] = False,
     project: ProjectOption = DEFAULT_FOLDER,
 ) -> None:

@@ -74,4 +74,4 @@ def test_what_a_name_means(name, meant):
 
 @given(st.sets(st.text("aAé./\\", min_size=1, max_size=6), min_size=1))
 def test_an_id_always_means_itself(ids):
-    assert all(VideoIds(ids).resolve(video) == video for video in ids)
+    assert all(VideoIds(ids).matches(video) == [video] for video in ids)

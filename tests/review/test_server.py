@@ -14,8 +14,8 @@ from tubegraph.core.tube import Tube
 from tubegraph.exchange.drawing import COLOURS
 from tubegraph.ingest.video import Video
 from tubegraph.review import pictures
-from tubegraph.review.order import checking_order
 from tubegraph.review.server import listen, web_app
+from tubegraph.review.views import checking_order
 from tubegraph.reviewing import open_desk
 
 A = "Walk/a.mp4"
