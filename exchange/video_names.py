@@ -105,4 +105,4 @@ def _by_stem(videos: Iterable[str]) -> dict[str, set[str]]:
 def _stems(name: str) -> set[str]:
     """The file name with and without its extension, and without the signs that editors change on upload."""
     file = PurePosixPath(name).name
-    return {re.sub(r"[\W_]", "", form).casefold() or form for form in (file, without_extension(file))}
+    return {re.sub(r"[\W_]", "", form).casefold() for form in (file, without_extension(file))}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from annotated import Library, annotation, swaying
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tubegraph.core import geometry
@@ -255,6 +255,7 @@ PARTS = st.text("aAé_ ,%跳-1", min_size=1, max_size=3)
 
 
 @given(st.sets(st.builds("{}{}{}".format, PARTS, st.sampled_from("/_"), PARTS.map("{}.mp4".format)), max_size=12))
+@example({"1/_,.mp4", "_/-.mp4"})
 def test_names_are_harmless_unique_and_lead_back(videos):
     names, finder = export_names(videos), VideoFinder(videos)
     assert len({name.casefold() for name in names.values()}) == len(videos)
