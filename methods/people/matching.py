@@ -15,6 +15,7 @@ from tubegraph.methods.people.parameters import USUAL
 from tubegraph.methods.people.timelines import VIEWS, Timelines
 
 RECENT_MEGABYTES = 64
+_Described = tuple[Timelines, dict[str, Floats], Record]
 
 
 class PeopleMatcher:
@@ -51,12 +52,12 @@ class PeopleMatcher:
         }
 
 
-@cached(
-    LRUCache(RECENT_MEGABYTES, lambda it: 1 + sum(each.nbytes for each in it[1].values()) // 2**20),
-    key=id,
-    lock=threading.Lock(),
-)
-def _described(record: Record) -> tuple[Timelines, dict[str, Floats], Record]:
+def _megabytes(described: _Described) -> int:
+    return 1 + sum(windows.nbytes for windows in described[1].values()) // 2**20
+
+
+@cached(LRUCache(RECENT_MEGABYTES, _megabytes), key=id, lock=threading.Lock())
+def _described(record: Record) -> _Described:
     """A video meets its partners in a row, and its windows cost more than a meeting. The record keeps its id taken."""
     own = Timelines.of(record.proposals)
     return own, {view: own.windows(view) for view in VIEWS}, record
