@@ -57,6 +57,7 @@ class Footage:
     """Iterates over a video's pictures, holding only a few at a time.
 
     Attributes:
+        threads: How many cores a method may keep busy with it.
         size: Width and height of what is inside the bars, in stored pixels.
         aspect: Its width over its height, as displayed.
         look: A unit vector for `core.looks`; there after a full pass.
@@ -64,8 +65,8 @@ class Footage:
 
     look: Floats
 
-    def __init__(self, video: Video) -> None:
-        self.video = video
+    def __init__(self, video: Video, threads: int = 1) -> None:
+        self.video, self.threads = video, threads
         self._window = window = find_window(video)
         self.size = window.width, window.height
         self.aspect = float(video.pixel_aspect * window.width / window.height)
@@ -81,8 +82,8 @@ class Footage:
         return (pixel_boxes - self._origin) / self._extent
 
     def again(self) -> Iterator[Picture]:
-        """Another pass, which may run beside the first. It marks no cuts, and decodes nothing until it is asked."""
-        for frame in self.video:
+        """Another pass, for any thread. It marks no cuts, and decodes nothing until it is asked."""
+        for frame in Video(self.video.path):
             yield Picture(frame.index, False, frame, self._window)
 
     def __iter__(self) -> Iterator[Picture]:

@@ -27,10 +27,10 @@ class Failure:
     final: bool = False
 
 
-def decode(folder: Path, settings: Settings, method: Method, entry: Entry) -> VideoInfo | Failure:
+def decode(folder: Path, settings: Settings, method: Method, entry: Entry, threads: int = 1) -> VideoInfo | Failure:
     """Write the entry's record. What is not this video's fault, like a full disk or a missing model, is raised."""
     try:
-        record = _record(settings, method, entry)
+        record = _record(settings, method, entry, threads)
         if stamp(entry.path) != entry.stamp:
             return Failure("the file changed while it was being read")
     except UnreadableVideo as error:
@@ -58,10 +58,10 @@ def reopen(entry: Entry, frame_rate: float) -> Video:
     return video
 
 
-def _record(settings: Settings, method: Method, entry: Entry) -> Record:
+def _record(settings: Settings, method: Method, entry: Entry, threads: int) -> Record:
     video = Video(entry.path, settings.frame_rate)
     source = Source(entry.id, entry.path, entry.labels)
-    footage = Footage(video)
+    footage = Footage(video, threads)
     proposals = method.propose(footage, plugins.given_tubes(settings, source, video) if settings.proposals else None)
     if settings.descriptor:
         custom = plugins.describe(settings, video, proposals.tubes)

@@ -94,12 +94,12 @@ def _without_decoding(run: Run, entry: Entry) -> VideoInfo | Failure | None:
 def _decode(run: Run, copies: Mapping[str, list[Entry]], known: Mapping[str, Entry]) -> list[Entry]:
     """Decode one of each set of copies, largest first so that the workers end together."""
     sizes = {name: _size(entries[0]) for name, entries in copies.items()}
-    jobs = {}
+    jobs, done, total = {}, 0, sum(sizes.values())
     for name in sorted(copies, key=lambda name: -sizes[name]):
         settings = run.settings.of_video(copies[name][0].labels)
-        jobs[partial(decode, run.folder, settings, method_for(settings, run.folder), copies[name][0])] = name
+        method, threads = method_for(settings, run.folder), run.workers.threads(sizes[name] / total)
+        jobs[partial(decode, run.folder, settings, method, copies[name][0], threads)] = name
     finished: list[Entry] = []
-    done, total = 0, sum(sizes.values())
     with run.progress(f"Finding tubes in {len(jobs)} videos") as advance:
         advance(done, total)
         for job, result in run.workers.completed(call, jobs):

@@ -68,6 +68,10 @@ class Workers(ABC):
     def rest(self) -> None:
         """Give back the memory of the models that the last job loaded, where that is ours to do."""
 
+    def threads(self, share: float) -> int:
+        """How many cores a task may use that is this share of its job."""
+        return 1
+
     def completed(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R | WorkerDied]]:
         """Each item with its result, as soon as there is one. Items are drawn only as workers come free.
 
@@ -125,6 +129,9 @@ class LocalWorkers(Workers):
     def capacity(self) -> int:
         self._count = self._count or self._chosen or default_count()
         return self._count
+
+    def threads(self, share: float) -> int:
+        return max(1, round(share * self.capacity()))
 
     def limit(self, most: int | None) -> None:
         if most and not self._chosen:

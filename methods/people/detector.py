@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -45,7 +45,7 @@ class Detector(Protocol):
 
 
 class CoreDetector:
-    """On one core. Each worker has its own."""
+    """On one core."""
 
     batch = 1
 
@@ -99,6 +99,23 @@ class TorchDetector:
         return [Detections(*found) for found in zip(*fields, strict=True)]
 
 
+class Copies:
+    """A detector that several threads can call at once. Each call gets a copy that no other is using."""
+
+    def __init__(self, make: Callable[[], Detector]) -> None:
+        self._make, self._idle = make, [first := make()]
+        self.batch, self.size, self.classes = first.batch, first.size, first.classes
+
+    def __call__(self, pictures: Sequence[Pixels]) -> list[Detections]:
+        try:
+            detector = self._idle.pop()
+        except IndexError:
+            detector = self._make()
+        found = detector(pictures)
+        self._idle.append(detector)
+        return found
+
+
 def fetch(name: str, precision: str, device: str | None = None) -> Sequence[str]:
     """Download and convert the detector now, so that a failure comes once, before long work. Returns its classes."""
     choice = devices.choose(device)
@@ -110,13 +127,13 @@ def fetch(name: str, precision: str, device: str | None = None) -> Sequence[str]
 
 
 def load(name: str, precision: str, device: str | None = None) -> Detector:
-    """This process's one copy. `device` is one of `devices.DEVICES`; by default the environment names it."""
+    """The same one throughout a process. `device` is one of `devices.DEVICES`; by default the environment names it."""
     return _loaded(name, precision, devices.choose(device).device)
 
 
 @cache
 def _loaded(name: str, precision: str, device: str) -> Detector:
-    return CoreDetector(name, precision) if device == "cpu" else TorchDetector(name, precision, device)
+    return Copies(lambda: CoreDetector(name, precision) if device == "cpu" else TorchDetector(name, precision, device))
 
 
 def _model_file(name: str, precision: str) -> Path:

@@ -1,14 +1,20 @@
-"""Gathers the tracks of a video's stretches as they come, so that only one stretch is in memory."""
+"""Gathers the tracks of a video's stretches as they come, so that only one for each thread is in memory."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import reduce
+from itertools import starmap
+from typing import TypeVar
 
 import numpy as np
 
 from tubegraph.core.records import Proposals
 from tubegraph.core.tube import Tube
-from tubegraph.ingest.footage import Footage, Picture
+from tubegraph.ingest.footage import Footage
+from tubegraph.ingest.footage import Picture as WholePicture
 from tubegraph.methods.people.actors import Actor
 from tubegraph.methods.people.chains import link
 from tubegraph.methods.people.close_ups import view_of
@@ -16,20 +22,32 @@ from tubegraph.methods.people.detector import Detector
 from tubegraph.methods.people.parameters import ProposerParameters
 from tubegraph.methods.people.proposing import Shot, propose
 from tubegraph.methods.people.sightings import Spotter
-from tubegraph.methods.people.survey import Stretch, Surveyor
+from tubegraph.methods.people.survey import Part, Picture, Stretch, Surveyor
 from tubegraph.methods.people.tracks import Track, carry_on, describe, follow
+
+T = TypeVar("T")
 
 
 def found_in(footage: Footage, detector: Detector, actor: str, own: ProposerParameters) -> Proposals:
     surveyor = Surveyor(detector, Spotter(Actor.named(actor, detector.classes), own.sightings), own.survey)
-    shots: list[Shot] = []
-    # Each only ever moves on, so close-ups cost at most one more decoding each, also where seeking is impossible.
-    passes = [footage.again() for _ in range(own.survey.most_close_ups)]
-    for stretch in surveyor.stretches(footage, float(footage.video.rate), footage.aspect):
-        tracks = [
+    of_thread = threading.local()
+
+    def tracked(stretch: Stretch, pictures: Iterable[Picture]) -> tuple[Stretch, list[Track]]:
+        if not hasattr(of_thread, "passes"):
+            # Each only ever moves on, so it costs at most one more decoding, also where seeking is impossible.
+            of_thread.passes = [footage.again() for _ in range(own.survey.most_close_ups)]
+        surveyor.fill(stretch, pictures)
+        return stretch, [
             replace(track, tube=Tube(track.tube.frames, footage.to_pixels(track.tube.boxes).astype(np.float32)))
-            for track in _looking_closer(stretch, footage.size, passes, surveyor, detector.size, own)
+            for track in _looking_closer(stretch, footage.size, of_thread.passes, surveyor, detector.size, own)
         ]
+
+    parts, shots = surveyor.divide(footage, float(footage.video.rate), footage.aspect), list[Shot]()
+    if footage.threads > 1:
+        results = _in_threads(tracked, starmap(surveyor.set_aside, parts), footage.threads)
+    else:
+        results = starmap(tracked, parts)
+    for stretch, tracks in results:
         if stretch.starts_shot:
             shots.append(Shot(stretch.first, stretch.last, tracks))
         else:
@@ -54,6 +72,17 @@ def along(given: Sequence[Tube], footage: Footage, own: ProposerParameters) -> P
     return propose([Shot(0, stretch.last, tracks)], stretch.step, own.windows)
 
 
+def _in_threads(work: Callable[..., T], parts: Iterator[Part], threads: int) -> Iterator[T]:
+    """The results in order. Only one part more than there are threads is held at a time."""
+    with ThreadPoolExecutor(threads) as pool:
+        under_way = deque[Future[T]]()
+        for part in parts:
+            under_way.append(pool.submit(work, *part))
+            while under_way and (under_way[0].done() or len(under_way) > threads):
+                yield under_way.popleft().result()
+        yield from (future.result() for future in under_way)
+
+
 def _tracks(stretch: Stretch, spotter: Spotter, own: ProposerParameters) -> list[Track]:
     """The best first."""
     chains = sorted(link(stretch, spotter, own.tracks), key=lambda chain: -chain.gains.sum())
@@ -64,7 +93,7 @@ def _tracks(stretch: Stretch, spotter: Spotter, own: ProposerParameters) -> list
 def _looking_closer(
     stretch: Stretch,
     size: tuple[int, int],
-    passes: Sequence[Iterator[Picture]],
+    passes: Sequence[Iterator[WholePicture]],
     surveyor: Surveyor,
     detector_size: tuple[int, int],
     own: ProposerParameters,

@@ -1,7 +1,8 @@
 """A pass over a video: motion on every step, and the detector on keyframes chosen as it goes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby, starmap
 from typing import Any, Protocol
 
 import cv2
@@ -33,12 +34,13 @@ class Picture(Protocol):
     def grey(self, width: int, height: int) -> Pixels: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class Stretch:
     """Consecutive frames of one shot. Motion t leads from frame `first + t * step` to the next step.
 
     Attributes:
         aspect: The pictures' width over their height, as displayed.
+        goes_on: Whether the next stretch is of the same shot.
         view: If they are close-ups, where each lies in the whole picture.
     """
 
@@ -48,12 +50,19 @@ class Stretch:
     rate: float
     aspect: float
     starts_shot: bool
+    goes_on: bool = False
     motions: list[Motion] = field(default_factory=list)
     keyframes: list[Sightings] = field(default_factory=list)
     view: Tube | None = None
 
+    def is_step(self, frame: int) -> bool:
+        return (frame - self.first) % self.step == 0
+
     def motion_at(self, frame: int) -> Motion:
         return self.motions[min((frame - self.first) // self.step, len(self.motions) - 1)] if self.motions else STILL
+
+
+Part = tuple[Stretch, Iterable[Picture]]
 
 
 @dataclass(frozen=True)
@@ -64,24 +73,65 @@ class Surveyor:
     spotter: Spotter
     parameters: SurveyParameters
 
-    def stretches(self, pictures: Iterable[Picture], rate: float, aspect: float) -> Iterator[Stretch]:
-        step, filler = max(2, round(rate / STEPS_PER_SECOND)), None
-        longest = self.parameters.most_steps * step
+    def divide(self, pictures: Iterable[Picture], rate: float, aspect: float) -> Iterator[Part]:
+        """Empty stretches, each with its pictures. A stretch knows its end once those have all been drawn."""
+        step, stretch = max(2, round(rate / STEPS_PER_SECOND)), None
+
+        def stretch_of(picture: Picture) -> Stretch:
+            nonlocal stretch
+            if not stretch or picture.starts_shot or picture.index - stretch.first == self.parameters.most_steps * step:
+                if stretch:
+                    stretch.goes_on = not picture.starts_shot
+                stretch = Stretch(picture.index, picture.index, step, rate, aspect, picture.starts_shot)
+            stretch.last = picture.index
+            return stretch
+
+        return groupby(pictures, stretch_of)
+
+    def fill(self, stretch: Stretch, pictures: Iterable[Picture]) -> Stretch:
+        filler = _Filler(stretch, self)
         for picture in pictures:
-            if filler is None or picture.starts_shot or picture.index - filler.stretch.first == longest:
-                if filler is not None:
-                    yield filler.finish(goes_on=not picture.starts_shot)
-                filler = _Filler(Stretch(picture.index, picture.index, step, rate, aspect, picture.starts_shot), self)
             filler.add(picture)
-        if filler is not None:
-            yield filler.finish()
+        return filler.finish()
+
+    def stretches(self, pictures: Iterable[Picture], rate: float, aspect: float) -> Iterator[Stretch]:
+        return starmap(self.fill, self.divide(pictures, rate, aspect))
+
+    def set_aside(self, stretch: Stretch, pictures: Iterable[Picture]) -> Part:
+        """Small copies of all that `fill` can ask for, so that decoding can go on while another thread does that."""
+        size, kept = self.shown_size(stretch), list[Picture]()
+        for picture in pictures:
+            if stretch.is_step(picture.index):
+                kept.append(_Copy(picture, size))
+        return stretch, kept if stretch.is_step(picture.index) else [*kept, _Copy(picture, size)]
+
+    def shown_size(self, stretch: Stretch) -> list[int]:
+        """The width and height of the part of the detector's picture that a keyframe fills."""
+        size, most = np.array(self.detector.size if self.detector else (1, 1)), self.parameters.most_distortion
+        wider = stretch.aspect * size[1] / size[0]
+        filled = np.minimum([wider * most, most / wider], 1) * size
+        return list(map(int, np.maximum(filled.round(), 1)))
+
+
+class _Copy:
+    """A `Picture` at the two sizes that a survey uses."""
+
+    def __init__(self, picture: Picture, size: Sequence[int]) -> None:
+        self.index, self.starts_shot = picture.index, picture.starts_shot
+        self._rgb, self._grey = picture.rgb(*size), picture.grey(motion.WIDTH, motion.HEIGHT)
+
+    def rgb(self, width: int, height: int) -> Pixels:
+        return self._rgb
+
+    def grey(self, width: int, height: int) -> Pixels:
+        return self._grey
 
 
 class _Filler:
     """Fills one stretch."""
 
     def __init__(self, stretch: Stretch, surveyor: Surveyor) -> None:
-        self.stretch, self._meter = stretch, MotionMeter()
+        self.stretch, self._size, self._meter = stretch, surveyor.shown_size(stretch), MotionMeter()
         self._detector, self._spotter, self._own = surveyor.detector, surveyor.spotter, surveyor.parameters
         self._hurried = self._own.hurried
         self._calm = max(self._hurried, round(self._own.calm * min(stretch.rate / self._own.full_rate, 1)))
@@ -91,8 +141,8 @@ class _Filler:
         self._since = self._own.most_steps
 
     def add(self, picture: Picture) -> None:
-        self._latest, self.stretch.last = picture, picture.index
-        if (picture.index - self.stretch.first) % self.stretch.step:
+        self._latest = picture
+        if not self.stretch.is_step(picture.index):
             return
         grey = np.ascontiguousarray(picture.grey(motion.WIDTH, motion.HEIGHT))
         if self._grey is not None:
@@ -107,9 +157,9 @@ class _Filler:
         if self._since >= self._interval:
             self._take(picture)
 
-    def finish(self, goes_on: bool = False) -> Stretch:
-        """If the shot `goes_on`, its tracks are joined at the last frame, so that must be a keyframe."""
-        if self._since >= (1 if goes_on else self._hurried):
+    def finish(self) -> Stretch:
+        """If the shot goes on, its tracks are joined at the last frame, so that must be a keyframe."""
+        if self._since >= (1 if self.stretch.goes_on else self._hurried):
             self._take(self._latest)
         if self._detector and self._waiting:
             self._detect(self._detector)
@@ -117,10 +167,7 @@ class _Filler:
 
     def _take(self, picture: Picture) -> None:
         if self._detector:
-            size, most = np.array(self._detector.size), self._own.most_distortion
-            wider = self.stretch.aspect * size[1] / size[0]
-            filled = np.minimum([wider * most, most / wider], 1) * size
-            self._waiting.append((picture.index, picture.rgb(*np.maximum(filled.round().astype(int), 1).tolist())))
+            self._waiting.append((picture.index, picture.rgb(*self._size)))
         self._since = 0
 
     def _detect(self, detector: Detector) -> None:

@@ -112,6 +112,20 @@ def test_close_ups_decode_a_long_video_once_more_and_its_track_stays_whole(tmp_p
     assert len(decoded) == 120
 
 
+@pytest.mark.parametrize("threads", [2, 5])
+def test_several_threads_give_the_same_proposals_as_one(tmp_path, threads):
+    """In several stretches and two shots, of which one needs close-ups and ends between two steps."""
+    frames = [backdrop(960, 540).copy() for _ in range(44)]
+    for n, frame in enumerate(frames):
+        frame[300:380, 100 + 5 * n :][:, :36] = 255, 0, 0
+    frames += walk(21, scene=backdrop(960, 540)[::-1, ::-1] // 4)[0]
+    path, pace = write_clip(tmp_path / "clip.mp4", frames), replace(USUAL, survey=replace(USUAL.survey, most_steps=8))
+    one, many = (gathering.found_in(Footage(Video(path), n), RedFinder(), "person", pace) for n in (1, threads))
+    assert set(one.descriptors["shot"]) == {0, 44}
+    assert [tube.rows() for tube in one.tubes] == [tube.rows() for tube in many.tubes]
+    np.testing.assert_equal(one.descriptors, many.descriptors)
+
+
 def test_a_large_actor_in_a_large_picture_costs_no_second_look(tmp_path):
     looks = []
     for size in [(320, 240), (960, 720)]:
