@@ -1,6 +1,7 @@
 """annotations.json, and the JSON form of its parts."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -42,27 +43,13 @@ def read_annotations(path: Path) -> dict[str, Annotation]:
 
 
 def info_to_json(info: VideoInfo) -> dict[str, Any]:
-    return {
-        "frames": int(info.frames),
-        "width": int(info.width),
-        "height": int(info.height),
-        "rate": str(info.rate),
-        "pixel_aspect": str(info.pixel_aspect),
-        "variable_rate": bool(info.variable_rate),
-        "warnings": list(info.warnings),
-    }
+    return asdict(info) | {"rate": str(info.rate), "pixel_aspect": str(info.pixel_aspect)}
 
 
 def info_from_json(entry: Mapping[str, Any]) -> VideoInfo:
-    return VideoInfo(
-        entry["frames"],
-        entry["width"],
-        entry["height"],
-        Fraction(entry.get("rate", VideoInfo.rate)),
-        Fraction(entry.get("pixel_aspect", VideoInfo.pixel_aspect)),
-        entry.get("variable_rate", False),
-        tuple(entry.get("warnings", ())),
-    )
+    kinds = {"rate": Fraction, "pixel_aspect": Fraction, "variable_rate": bool, "warnings": tuple}
+    optional = {name: kind(entry[name]) for name, kind in kinds.items() if name in entry}
+    return VideoInfo(entry["frames"], entry["width"], entry["height"], **optional)
 
 
 def packed(instances: Iterable[Instance]) -> bytes:

@@ -3,9 +3,10 @@
 A refusal says only what is wrong. Its caller puts the file, the line or the video in front, with `naming`.
 """
 
+import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -56,6 +57,18 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise UsageError(f"{quoted(key)} stands twice; make one entry of them")
     return fields
+
+
+def csv_rows(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """The first line and the trimmed cells of each row that has content. `strict` refuses wrong quotes."""
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict), 1
+    try:
+        for cells in map(trimmed, reader):
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"line {line}: {error}; is a quote left open?") from None
 
 
 def trimmed(row: list[str]) -> list[str]:

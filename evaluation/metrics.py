@@ -62,11 +62,6 @@ def top_overlaps(cases: Iterable[Case]) -> Floats:
     return np.array([case.overlaps[:1].max(initial=0) for case in cases if case.true])
 
 
-def localisation(cases: Iterable[Case], threshold: float) -> float:
-    """The share of videos whose most confident tube overlaps a true one by `threshold` or more."""
-    return float(np.mean(top_overlaps(cases) >= threshold))
-
-
 def best_overlaps(candidates: Sequence[Tube], true: Sequence[Tube]) -> list[float]:
     """Each true tube's best overlap with any candidate. Its mean in a class, averaged over classes, is MABO."""
     return [max((tube.overlap(candidate) for candidate in candidates), default=0.0) for tube in true]
@@ -110,18 +105,18 @@ def _claim(overlaps: Floats, free: Flags, threshold: float) -> Flags:
     open_overlaps = np.where(free, overlaps, -1)
     # Of equally good columns the last is taken.
     best = overlaps.shape[1] - 1 - open_overlaps[:, ::-1].argmax(axis=1)
-    hits: Flags = open_overlaps.max(axis=1) >= threshold
+    hits = open_overlaps.max(axis=1) >= threshold
     free[hits, best[hits]] = False
     return hits
 
 
 def figures(cases: Sequence[Case]) -> dict[str, float]:
     """The standard figures of one class, of which at least one video has a true tube."""
-    tubes, boxes = rank_tubes(cases, 0.5), rank_boxes(cases, 0.5)
+    tops, tubes, boxes = top_overlaps(cases), rank_tubes(cases, 0.5), rank_boxes(cases, 0.5)
     return {
-        "loc@0.2": localisation(cases, 0.2),
-        "loc@0.5": localisation(cases, 0.5),
-        "iou": float(top_overlaps(cases).mean()),
+        "loc@0.2": float(np.mean(tops >= 0.2)),
+        "loc@0.5": float(np.mean(tops >= 0.5)),
+        "iou": float(tops.mean()),
         "map@0.2": rank_tubes(cases, 0.2).average_precision,
         "map@0.5": tubes.average_precision,
         "f1@0.5": tubes.f1,

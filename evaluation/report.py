@@ -53,10 +53,10 @@ class Evaluation:
         """Draw localisation against the threshold, in the format that the suffix names."""
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(8, 4.8), layout="constrained")
         format = path.suffix.lower().lstrip(".")
         if format not in ("png", "svg", "pdf", "jpg"):
             raise UsageError(f"{path}: a plot's name must end in .png, .svg, .pdf or .jpg.")
+        figure = Figure(figsize=(8, 4.8), layout="constrained")
         axes = figure.add_subplot(xlim=(0, 1), ylim=(0, 101), xlabel="Overlap threshold", ylabel="Localisation, %")
         axes.grid(alpha=0.3)
         lines = axes.plot(THRESHOLDS, np.mean(list(self.curves.values()), axis=0), color="black", lw=2.5, zorder=3)

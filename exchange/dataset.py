@@ -44,10 +44,11 @@ class Clip:
                 frames.setdefault(frame, []).append((track, instance, box))
         return dict(sorted(frames.items()))
 
-    def training_frames(self, every: int) -> list[int]:
+    def training_stills(self, folder: Path, every: int) -> "Stills":
         """Every Nth of the frames with a box, or of all frames if the user has said that nobody acts here."""
-        frames = {frame for instance in self.instances for frame in instance.tube.frames.tolist()}
-        return sorted(range(self.info.frames) if self.no_action else frames)[::every]
+        boxed = {frame for instance in self.instances for frame in instance.tube.frames.tolist()}
+        frames = range(self.info.frames) if self.no_action else sorted(boxed)
+        return Stills(self, folder, self.name + "_{:06}.jpg", frames[::every])
 
 
 @dataclass(frozen=True)

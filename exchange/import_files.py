@@ -1,6 +1,5 @@
 """The files of an import, in folders and zips: finding them, and reading their text and tables within the limits."""
 
-import csv
 import re
 import zipfile
 from array import array
@@ -18,7 +17,7 @@ from tubegraph.core.arrays import Floats, Ints
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import quoted
 from tubegraph.core.tube_checks import LARGEST
-from tubegraph.core.user_files import MEGABYTE, check_limit, naming, trimmed
+from tubegraph.core.user_files import MEGABYTE, check_limit, csv_rows, naming
 
 File: TypeAlias = Path | zipfile.Path
 Key = TypeVar("Key", bound=Hashable)
@@ -106,15 +105,11 @@ def split_rows(text: str) -> Iterator[tuple[int, list[str]]]:
     middle = sample[len(sample) // 2]
     delimiter = next((sign for sign in ";\t|," if middle.count(sign) > 1), "," if "," in middle else " ")
     check_limit(text.count(delimiter), MOST_VALUES, "values")
-    rows = csv.reader(text.split("\n"), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in filter(None, map(trimmed, rows)):
-            if delimiter == ";":
-                cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
-            if cells[0][:2] not in ("#", "# "):
-                yield rows.line_num, cells
-    except csv.Error as error:
-        raise UsageError(f"line {rows.line_num}: {error}") from error
+    for line, cells in csv_rows(text.split("\n"), delimiter):
+        if delimiter == ";":
+            cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
+        if cells[0][:2] not in ("#", "# "):
+            yield line, cells
 
 
 def read_boxes(

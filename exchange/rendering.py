@@ -40,11 +40,8 @@ def render(
 
 
 def _write_sheets(label: str, videos: Mapping[str, Annotation], out: Path, decoding: Decoding) -> list[Path]:
-    def doubt(video: str) -> tuple[bool, bool, float, str]:
-        annotation = videos[video]
-        return urgency(video, annotation.instances, annotation.flagged, annotation.reviewed)
-
-    ranked, size = sorted(videos, key=doubt), sheets.COLUMNS * sheets.ROWS
+    doubts = {video: urgency(video, it.instances, it.flagged, it.reviewed) for video, it in videos.items()}
+    ranked, size = sorted(videos, key=doubts.__getitem__), sheets.COLUMNS * sheets.ROWS
     pages = [ranked[start : start + size] for start in range(0, len(ranked), size)]
     names = [f"{out.name}-{number + 1:0{len(str(len(pages)))}}.png" for number in range(len(pages))]
     with building(out) as folder:

@@ -1,6 +1,5 @@
 """The rows and cells of a label list, whether it is divided text, JSON or JSON Lines."""
 
-import csv
 import io
 import json
 import re
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.user_files import check_limit, read_text, trimmed, without_repeats
+from tubegraph.core.user_files import check_limit, csv_rows, read_text, trimmed, without_repeats
 from tubegraph.ingest.folders import VIDEO_SUFFIXES
 
 MAX_MEGABYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 100, 1_000_000, 2_000, 10_000_000
@@ -44,20 +43,13 @@ def read_rows(path: Path, sense: Callable[[list[Row], str], tuple[int, ...]]) ->
     separator = max("\t;,| ", key=lambda sign: sense([row for line in head for row in _rows(line, sign)], sign))
     check_limit(text.count(separator), MAX_CELLS, "cells")
     check_limit(max(line.count(separator) for line in text.split("\n")), MAX_COLUMNS, "columns")
-    return list(_rows(text, separator, strict=True)), separator
+    return _rows(text, separator, strict=True), separator
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
+def _rows(text: str, separator: str, strict: bool = False) -> list[Row]:
     lines = io.StringIO(text)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != SPACE, strict=strict)
-    number = 1
-    try:
-        for cells in map(trimmed, map(_words, lines) if separator == SPACE else reader):
-            if cells:
-                yield Row(f"line {number}", cells)
-            number = max(number, reader.line_num) + 1
-    except csv.Error as error:
-        raise UsageError(f"line {number}: {error}; is a quote left open?") from error
+    rows = enumerate(map(_words, lines), 1) if separator == SPACE else csv_rows(lines, separator, strict)
+    return [Row(f"line {number}", cells) for number, cells in rows if cells]
 
 
 def _words(line: str) -> list[str]:
@@ -65,7 +57,7 @@ def _words(line: str) -> list[str]:
     line = line.strip()
     path = _PATH.match(line[:_LONGEST_LINE])
     words = [quoted or bare for quoted, bare in _WORD.findall(line, path.end() if path else 0)]
-    return [path[1], *words] if path else words
+    return trimmed([path[1], *words] if path else words)
 
 
 def _json_rows(text: str) -> Iterator[Row]:

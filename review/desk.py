@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -135,19 +135,17 @@ class Desk:
         now.require(video)
         if index >= now.info(video).frames:
             raise NotInProject(f"{video} has no frame {index}")
+        open_video = partial(self._project.open_video, video)
         with _naming(video):
-            return self._frames.jpeg(
-                now.footage(video), lambda: self._project.open_video(video), now.info(video), index
-            )
+            return self._frames.jpeg(now.footage(video), open_video, now.info(video), index)
 
     def preview(self, video: str, label: str) -> bytes:
         return self._preview_at(video, label, (self.views.card(video, label)["version"], self._now.footage(video)))
 
     def _preview(self, video: str, label: str, _version: Hashable) -> bytes:
+        info, tubes = self._now.info(video), self.views.tubes(video, label)
         with _naming(video):
-            return pictures.preview(
-                self._project.open_video(video), self._now.info(video), self.views.tubes(video, label)
-            )
+            return pictures.preview(self._project.open_video(video), info, tubes)
 
     def _proposals(self, video: str) -> Sequence[Tube]:
         return () if video in self._now.waiting else self._now.record(video).proposals.tubes

@@ -95,9 +95,8 @@ def write(dataset: Dataset, folder: Path) -> list[Stills]:
     count = len(dataset.classes) + 1
     topk = tuple(k for k in (3, 5) if k < count) or (1,)
     val = "val" if any(clip.test and clip.instances for clip in dataset.clips) else "train"
-    write_lines(
-        annotations / CONFIG, [_CONFIG.format(classes=count, topk=topk, label_map=_LABEL_MAP, end=end, val=val)]
-    )
+    config = _CONFIG.format(classes=count, topk=topk, label_map=_LABEL_MAP, end=end, val=val)
+    write_lines(annotations / CONFIG, [config])
     return [_stills(clip, folder, end) for clip in dataset.clips if clip.instances]
 
 

@@ -1,8 +1,8 @@
 """Writing COCO detections, with the fields that video extensions of COCO add."""
 
 import json
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 from tubegraph.exchange.dataset import Dataset, Layout, Stills, write_lines
 
@@ -12,49 +12,34 @@ USAGE = """\
 
 
 def write(dataset: Dataset, folder: Path) -> list[Stills]:
-    stills = []
-    image_id = box_id = video_id = first_track = 0
+    stills: list[Stills] = []
+    image_ids, box_ids, first_track = count(1), count(1), 1
+    categories = [{"id": place + 1, "name": label} for label, place in dataset.index.items()]
     for subset, clips in dataset.subsets("val"):
-        content: dict[str, Any] = {
-            "info": {"description": "Action tubes from Tubegraph"},
-            "licenses": [],
-            "categories": [{"id": place + 1, "name": label} for label, place in dataset.index.items()],
-            "videos": [],
-            "images": [],
-            "annotations": [],
-        }
+        videos, images, annotations = [], [], []
         for clip in clips:
-            video_id += 1
-            content["videos"].append({"id": video_id, "name": clip.id, "fps": float(clip.info.rate)})
-            frames, boxes = clip.training_frames(dataset.options.every), clip.boxes_by_frame()
-            stills.append(Stills(clip, folder / "images" / subset, clip.name + "_{:06}.jpg", frames))
-            for frame in frames:
-                image_id += 1
-                content["images"].append(
+            stills.append(own := clip.training_stills(folder / "images" / subset, dataset.options.every))
+            videos.append({"id": len(stills), "name": clip.id, "fps": float(clip.info.rate)})
+            shared = {"width": clip.info.width, "height": clip.info.height, "video_id": len(stills)}
+            boxes = clip.boxes_by_frame()
+            for frame, image_id in zip(own.frames, image_ids, strict=False):
+                images.append({"id": image_id, "file_name": own.pattern.format(frame), **shared, "frame_id": frame})
+                annotations += [
                     {
-                        "id": image_id,
-                        "file_name": stills[-1].pattern.format(frame),
-                        "width": clip.info.width,
-                        "height": clip.info.height,
-                        "video_id": video_id,
-                        "frame_id": frame,
+                        "id": next(box_ids),
+                        "image_id": image_id,
+                        "category_id": dataset.index[instance.label] + 1,
+                        "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+                        "area": round((x2 - x1) * (y2 - y1), 2),
+                        "iscrowd": 0,
+                        "track_id": first_track + track,
+                        "score": instance.confidence,
                     }
-                )
-                for track, instance, (x1, y1, x2, y2) in boxes.get(frame, ()):
-                    box_id += 1
-                    content["annotations"].append(
-                        {
-                            "id": box_id,
-                            "image_id": image_id,
-                            "category_id": dataset.index[instance.label] + 1,
-                            "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
-                            "area": round((x2 - x1) * (y2 - y1), 2),
-                            "iscrowd": 0,
-                            "track_id": first_track + track + 1,
-                            "score": instance.confidence,
-                        }
-                    )
+                    for track, instance, (x1, y1, x2, y2) in boxes.get(frame, ())
+                ]
             first_track += len(clip.instances)
+        about = {"info": {"description": "Action tubes from Tubegraph"}, "licenses": [], "categories": categories}
+        content = {**about, "videos": videos, "images": images, "annotations": annotations}
         write_lines(folder / "annotations" / f"instances_{subset}.json", [json.dumps(content)])
     return stills
 

@@ -49,25 +49,21 @@ def write(dataset: Dataset, folder: Path) -> list[Copy]:
 
 def _task(clip: Clip, dataset: Dataset) -> Element:
     task = Element("task")
-    fields = {
-        "name": clip.id if clip.id.isprintable() else clip.name,
-        "size": clip.info.frames,
-        "mode": "interpolation",
-        "start_frame": 0,
-        "stop_frame": clip.info.frames - 1,
-        "source": f"{clip.name}.mp4",
-    }
-    for name, value in fields.items():
-        SubElement(task, name).text = str(value)
+    name, frames = clip.id if clip.id.isprintable() else clip.name, clip.info.frames
+    _add_fields(task, name=name, size=frames, mode="interpolation", start_frame=0, stop_frame=frames - 1)
+    _add_fields(task, source=f"{clip.name}.mp4")
     if not (clip.instances or clip.no_action):
         SubElement(task, _UNANNOTATED)
     labels = SubElement(task, "labels")
     for label in dataset.classes:
-        SubElement(SubElement(labels, "label"), "name").text = label
-    size = SubElement(task, "original_size")
-    SubElement(size, "width").text = str(clip.info.width)
-    SubElement(size, "height").text = str(clip.info.height)
+        _add_fields(SubElement(labels, "label"), name=label)
+    _add_fields(SubElement(task, "original_size"), width=clip.info.width, height=clip.info.height)
     return task
+
+
+def _add_fields(parent: Element, **fields: object) -> None:
+    for name, value in fields.items():
+        SubElement(parent, name).text = str(value)
 
 
 def _boxes(segment: Tube, frames: int, error: float) -> list[Element]:

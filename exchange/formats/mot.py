@@ -1,6 +1,7 @@
 """MOT Challenge sequences, and trackers' files of `frame, id, left, top, width, height` with any further columns."""
 
 import configparser
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,6 +28,7 @@ _COLUMNS = {
     "width": "(b?box|bb)?(w|width)",
     "height": "(b?box|bb)?(h|height)",
 }
+_NUMBER = re.compile(r"\d+(\.\d*)?(e\+\d\d)?")
 _REMEDY = "Name the file, its sequence's folder or its zip after the video."
 
 
@@ -115,9 +117,11 @@ def read_tracks(file: File) -> list[Labelled]:
         # Ground truth has a flag that is 0 for "ignore", then a class. Other files have a score, then a place.
         if (count == 9 or (named_truth and count > 6)) and number(cells[6]) == 0:
             return None
-        if not labels and count in (8, 9) and cells[7].isdigit():  # A detector's class may flicker in a track.
-            actions.setdefault(str(track), f"class {cells[7]}")
-        label = actions.get(str(track)) or (_label(whole_number(cells[7]), labels) if labels and count > 7 else None)
+        label = actions.get(str(track))
+        if not label and labels and count > 7:
+            label = _label(whole_number(cells[7]), labels)
+        elif not label and count in (8, 9) and _NUMBER.fullmatch(cells[7]) and number(cells[7]).is_integer():
+            label = actions[str(track)] = f"class {number(cells[7]):.0f}"  # A detector's class may flicker in a track.
         return "", (track, label), [frame - 1, left, top, left + width, top + height]
 
     tubes = []

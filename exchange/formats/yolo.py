@@ -14,11 +14,11 @@ def write(dataset: Dataset, folder: Path) -> list[Stills]:
     subsets = dict(dataset.subsets("val"))
     for subset, clips in subsets.items():
         for clip in clips:
-            frames, boxes = clip.training_frames(dataset.options.every), clip.boxes_by_frame()
-            for frame in frames:
+            stills.append(clip.training_stills(folder / "images" / subset, dataset.options.every))
+            boxes = clip.boxes_by_frame()
+            for frame in stills[-1].frames:
                 rows = [_row(dataset.index[instance.label], box, clip) for _, instance, box in boxes.get(frame, ())]
                 write_lines(folder / "labels" / subset / f"{clip.name}_{frame:06}.txt", rows)
-            stills.append(Stills(clip, folder / "images" / subset, clip.name + "_{:06}.jpg", frames))
     # JSON's quotes are YAML's too, and keep names such as `no` and `007` as text.
     names = [f"  {place}: {json.dumps(label, ensure_ascii=False)}" for label, place in dataset.index.items()]
     validation = "val" if "val" in subsets else "train"

@@ -331,6 +331,7 @@ def test_mot_as_cvat_exports_it(tmp_path):
         ("frame,id,x1,y1,x2,y2\n1,1,5,5,9,9", "the columns are not"),
         ("frame,id,cx,cy,w,h\n1,1,5,5,9,9", "the columns are not"),
         ("1,1,5,5,9,9,0.9,0,-1\n1,2,5,5,9,9,0.9,32,-1", "both 'class 0' and 'class 32'"),
+        ("1,1,5,5,9,9,0.9,0.0,-1\n1,2,5,5,9,9,0.9,3.200000e+01,-1", "both 'class 0' and 'class 32'"),
         ("", "holds no boxes"),
         ("1,1,5,5", "MOT needs the columns"),
     ],
