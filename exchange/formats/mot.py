@@ -117,11 +117,10 @@ def read_tracks(file: File) -> list[Labelled]:
         # Ground truth has a flag that is 0 for "ignore", then a class. Other files have a score, then a place.
         if (count == 9 or (named_truth and count > 6)) and number(cells[6]) == 0:
             return None
-        label = actions.get(str(track))
-        if not label and labels and count > 7:
-            label = _label(whole_number(cells[7]), labels)
-        elif not label and count in (8, 9) and _NUMBER.fullmatch(cells[7]) and number(cells[7]).is_integer():
-            label = actions[str(track)] = f"class {number(cells[7]):.0f}"  # A detector's class may flicker in a track.
+        if not labels and str(track) not in actions:  # A detector's class may flicker, so a track's first row counts.
+            is_class = count in (8, 9) and _NUMBER.fullmatch(cells[7]) and number(cells[7]).is_integer()
+            actions[str(track)] = f"class {number(cells[7]):.0f}" if is_class else ""
+        label = actions.get(str(track)) or (_label(whole_number(cells[7]), labels) if labels and count > 7 else None)
         return "", (track, label), [frame - 1, left, top, left + width, top + height]
 
     tubes = []
