@@ -40,7 +40,7 @@ from tubegraph.graphstore.rows import (
 )
 
 FILE = "graph.lbug"
-UNSAVED_ROWS = 3_000_000
+UNSAVED_SHARE = 1 / 3  # of the pool. Each COPY holds some megabytes of it until the next checkpoint, however small.
 READER_WAIT, WRITER_WAIT = 5, 60
 
 _COMPOUND = Decimal, list, dict
@@ -58,7 +58,7 @@ class EmbeddedStore(GraphStore):
         self._read_only = read_only
         self._path = folder / FILE
         self._terms = terms
-        self._unsaved = 0
+        self._unsaved = False
         self._held = ExitStack()
         writable = os.access(folder, os.W_OK) and all(os.access(path, os.W_OK) for path in folder.glob("graph.l*"))
         self._frozen = read_only and not writable
@@ -131,7 +131,7 @@ class EmbeddedStore(GraphStore):
     def _checkpoint(self) -> None:
         with _reporting():
             self._connection.execute("CHECKPOINT")
-        self._unsaved = 0
+        self._unsaved = False
 
     def _transact(self, begin: str, statements: Sequence[Statement], limit: Limit | None = None) -> list[Row]:
         connection = self._connection
@@ -191,8 +191,9 @@ class EmbeddedStore(GraphStore):
             if len(table):
                 statements.append((f"COPY `{name}` {f'({columns})' if columns else ''} FROM $rows", {"rows": table}))
         self._transact("BEGIN TRANSACTION", statements)
-        self._unsaved += sum(map(len, tables.values()))
-        if self._unsaved >= UNSAVED_ROWS:
+        self._unsaved = True
+        [pool] = self._read("CALL bm_info() RETURN mem_usage, mem_limit", {})
+        if pool["mem_usage"] >= UNSAVED_SHARE * pool["mem_limit"]:
             self._checkpoint()
             self._disconnect()  # The next connection gets a pool that suits the grown file.
 

@@ -14,7 +14,8 @@ import synthetic
 from graphs import TIGHT, contents, link, opened
 
 from tubegraph.core.errors import TubegraphError
-from tubegraph.graphstore import embedded, server
+from tubegraph.graphstore import embedded, embedded_file, server
+from tubegraph.graphstore.linking import update_classes
 
 VIDEOS = synthetic.records(9, proposals=6)
 BEFORE, AFTER = dict(list(VIDEOS.items())[:6]), dict(list(VIDEOS.items())[2:])
@@ -136,8 +137,17 @@ def test_reading_makes_no_graph_file(tmp_path):
 
 
 def test_a_long_build_is_saved_as_it_goes(tmp_path, monkeypatch, whole):
-    monkeypatch.setattr(embedded, "UNSAVED_ROWS", 30)
+    monkeypatch.setattr(embedded, "UNSAVED_SHARE", 0)
     with opened(None, tmp_path) as store:
         store.batch_edges = 30
         link(store, AFTER, budget=TIGHT)
         assert contents(store.read_class("Act")) == whole[1]
+
+
+def test_many_small_classes_do_not_fill_the_embedded_pool(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedded_file, "BUFFER_BYTES", 128 << 20)
+    records = synthetic.records(2)
+    classes = {f"Class {number}": synthetic.keys(records) for number in range(16)}
+    with opened(None, tmp_path) as store:
+        update_classes(store, classes, records.__getitem__, synthetic.Matcher())
+        assert store.current(classes) == classes.keys()
