@@ -41,11 +41,11 @@ class GraphStore(ABC):
         """Delete all of this project's graph, and nothing else."""
 
     @abstractmethod
-    def add_groups(self, label: str, groups: Sequence[Group]) -> None:
-        """Add members to a class, with their proposals."""
+    def add_groups(self, groups: Sequence[Group]) -> None:
+        """Add members to their classes, with their proposals."""
 
     @abstractmethod
-    def add_comparisons(self, label: str, rule: str, comparisons: Sequence[Comparison]) -> None:
+    def add_comparisons(self, comparisons: Sequence[Comparison]) -> None:
         """Add SIMILAR edges, and for each pair of videos the COMPARED edge that says they are all there."""
 
     @abstractmethod
@@ -188,7 +188,7 @@ class GraphStore(ABC):
         rows = self.table(_SHOWS, {"label": label}, video="v.id", **columns)
         for row in rows:
             row["look"] = np.frombuffer(base64.b64decode(row["look"]), "<f4")
-        return {row["video"]: Member(**row) for row in rows}
+        return {row["video"]: Member(**row, label=label) for row in rows}
 
     def next_number(self) -> int:
         cypher = "MATCH (:Video)-[s:SHOWS]->(:Action) RETURN max(s.number) AS last"

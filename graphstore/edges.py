@@ -18,8 +18,9 @@ from tubegraph.graphstore.rows import Edges, Group, Member
 _TUBES = 256
 
 
-def member_of(video: str, number: int, key: str, record: Record) -> Member:
-    return Member(video, number, key, record.fingerprint, record.look.astype(np.float32), len(record.proposals.tubes))
+def member_of(video: str, number: int, key: str, record: Record, label: str = "") -> Member:
+    look = record.look.astype(np.float32)
+    return Member(video, number, key, record.fingerprint, look, len(record.proposals.tubes), label)
 
 
 def group_of(member: Member, record: Record, matcher: Matcher) -> Group:

@@ -34,6 +34,7 @@ from tubegraph.graphstore.rows import (
     Member,
     Row,
     Statement,
+    compared_properties,
     pair_key,
     proposal_properties,
     shows_properties,
@@ -161,26 +162,22 @@ class EmbeddedStore(GraphStore):
             sources, targets, values = (column.to_numpy() for column in result.get_as_arrow(1 << 16).columns)
         return sources, targets, values
 
-    def add_groups(self, label: str, groups: Sequence[Group]) -> None:
+    def add_groups(self, groups: Sequence[Group]) -> None:
         members = [group.member for group in groups]
         videos = [member.video for member in members]
         known = self._read("MATCH (v:Video) WHERE v.id IN $videos RETURN v.id AS id", {"videos": videos})
-        proposals = [row for group in groups for row in proposal_properties(label, group)]
+        proposals = [row for group in groups for row in proposal_properties(group)]
         tables = {
             "Video": pa.table({"id": sorted(set(videos) - {row["id"] for row in known})}),
             "Proposal": pa.Table.from_pylist(proposals),
             "IN": pa.Table.from_pylist([{"from": row["node"], "to": row["video"]} for row in proposals]),
             "OVERLAPS": _edge_table([(group.member, group.member, group.overlaps) for group in groups]),
-            "SHOWS": pa.Table.from_pylist([{"from": m.video, "to": label, **shows_properties(m)} for m in members]),
+            "SHOWS": pa.Table.from_pylist([{"from": m.video, "to": m.label, **shows_properties(m)} for m in members]),
         }
         self._copy(tables)
 
-    def add_comparisons(self, label: str, rule: str, comparisons: Sequence[Comparison]) -> None:
-        compared = [
-            {"from": c.first.video, "to": c.second.video, "label": label, "rule": rule}
-            | {"pair": pair_key(c.first, c.second)}
-            for c in comparisons
-        ]
+    def add_comparisons(self, comparisons: Sequence[Comparison]) -> None:
+        compared = [{"from": c.first.video, "to": c.second.video, **compared_properties(c)} for c in comparisons]
         similar = _edge_table([(c.first, c.second, c.similar) for c in comparisons])
         self._copy({"SIMILAR": similar, "COMPARED": pa.Table.from_pylist(compared)})
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from tubegraph.core.batches import batches
@@ -59,42 +59,43 @@ def update_classes(
     for label, keys in classes.items():
         kept = _remove_stale(store, label, keys, damaged.get(label, set()), budget)
         if keys:
-            new = [member_of(video, next(numbers), keys[video], load(video)) for video in sorted(keys.keys() - kept)]
+            new = [member_of(it, next(numbers), keys[it], load(it), label) for it in sorted(keys.keys() - kept)]
             lacking[label] = _remove_unwanted(store, label, kept.values(), new, matcher, budget)
         else:
             store.remove_action(label)
 
     done, total = count(1), sum(len(own.pairs) for own in lacking.values())
-
     videos: dict[str, Row] = {}
 
-    def groups(own: _Additions) -> Iterator[Group]:
+    def additions(own: _Additions) -> Iterator[Group | Comparison]:
         for member in own.new:
             record = load(member.video)
             videos[member.video] = video_properties(member.video, record.info)
             yield group_of(member, record, matcher)
-
-    def comparisons(own: _Additions) -> Iterator[Comparison]:
         tasks = [[(a.video, b.video) for a, b in task] for task in batches(own.pairs, lambda _: 1, PAIRS_PER_TASK)]
-        found = (
-            edges
-            for task in map(partial(compare_pairs, load, matcher, own.best, budget=budget), tasks)
-            for edges in task
-        )
+        found = chain.from_iterable(map(partial(compare_pairs, load, matcher, own.best, budget=budget), tasks))
         for pair, edges in zip(own.pairs, found, strict=True):
-            yield Comparison(*pair, edges)
+            yield Comparison(*pair, edges, own.rule)
             if advance:
                 advance(next(done), total)
 
-    for label, own in lacking.items():
-        for batch in batches(groups(own), lambda it: len(it.overlaps) + 4 * it.member.proposals, store.batch_edges):
-            store.add_groups(label, batch)
-        for linked in batches(comparisons(own), lambda it: len(it.similar) + 1, store.batch_edges):
-            store.add_comparisons(label, own.rule, linked)
+    # Small classes share each write, which costs the embedded store nearly as much as a large one.
+    for batch in batches((it for own in lacking.values() for it in additions(own)), _cost, store.batch_edges):
+        if groups := [it for it in batch if isinstance(it, Group)]:
+            store.add_groups(groups)
+        if comparisons := [it for it in batch if isinstance(it, Comparison)]:
+            store.add_comparisons(comparisons)
     store.write(*store.setting("Video", "id", list(videos.values())))
     for label, own in lacking.items():
         _note_look_alikes(store, label, own.members)
         store.set_complete(label, True)
+
+
+def _cost(addition: Group | Comparison) -> int:
+    """In edges."""
+    if isinstance(addition, Group):
+        return len(addition.overlaps) + 4 * addition.member.proposals
+    return len(addition.similar) + 1
 
 
 def _remove_stale(

@@ -34,6 +34,7 @@ class Member:
     fingerprint: str
     look: Floats
     proposals: int
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,12 @@ class Group:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two members and the SIMILAR edges from the first to the second."""
+    """Two members and the SIMILAR edges from the first to the second, which `rule` made."""
 
     first: Member
     second: Member
     similar: Edges
+    rule: str
 
 
 def proposal_id(label: str, video: str, place: int) -> str:
@@ -89,8 +91,13 @@ def pair_key(first: Member, second: Member) -> int:
     return first.number << 32 | second.number
 
 
-def proposal_properties(label: str, group: Group) -> list[Row]:
-    video = group.member.video
+def compared_properties(comparison: Comparison) -> Row:
+    first, second = comparison.first, comparison.second
+    return {"label": first.label, "rule": comparison.rule, "pair": pair_key(first, second)}
+
+
+def proposal_properties(group: Group) -> list[Row]:
+    video, label = group.member.video, group.member.label
     return [
         {
             "node": group.member.number * PLACES + place,

@@ -27,6 +27,7 @@ from tubegraph.graphstore.rows import (
     Member,
     Row,
     Statement,
+    compared_properties,
     pair_key,
     proposal_properties,
     shows_properties,
@@ -190,19 +191,20 @@ class ServerStore(GraphStore):
             while self.write((cypher, {}))[0]["deleted"]:
                 pass
 
-    def add_groups(self, label: str, groups: Sequence[Group]) -> None:
+    def add_groups(self, groups: Sequence[Group]) -> None:
         rows = [
             {
                 "video": group.member.video,
+                "label": group.member.label,
                 "group": f"Video_{group.member.number}",
                 "shows": shows_properties(group.member),
-                "proposals": proposal_properties(label, group),
+                "proposals": proposal_properties(group),
                 **_edge_lists(group.overlaps),
             }
             for group in groups
         ]
-        cypher = f"""MATCH (action:Action {{name: $label}})
-            UNWIND $rows AS row
+        cypher = f"""UNWIND $rows AS row
+            MATCH (action:Action {{name: row.label}})
             MERGE (v:Video {{id: row.video}})
             WITH action, row, v WHERE NOT EXISTS {{ MATCH (v)-[:SHOWS]->(action) }}
             CREATE (v)-[shows:SHOWS]->(action) SET shows = row.shows
@@ -214,24 +216,23 @@ class ServerStore(GraphStore):
             }}
             WITH row, nodes AS sources, nodes AS targets
             {_create_edges("OVERLAPS", ["iou"])}"""
-        self.write((cypher, {"label": label, "rows": rows}))
+        self.write((cypher, {"rows": rows}))
 
-    def add_comparisons(self, label: str, rule: str, comparisons: Sequence[Comparison]) -> None:
+    def add_comparisons(self, comparisons: Sequence[Comparison]) -> None:
         rows = [
-            {"first": c.first.video, "second": c.second.video, "pair": pair_key(c.first, c.second)}
-            | _edge_lists(c.similar)
+            {"first": c.first.video, "second": c.second.video} | compared_properties(c) | _edge_lists(c.similar)
             for c in comparisons
         ]
         names = sorted({name for comparison in comparisons for name in comparison.similar.values})
         cypher = f"""UNWIND $rows AS row
             MATCH (v:Video {{id: row.first}}), (w:Video {{id: row.second}})
             WHERE NOT EXISTS {{ MATCH (v)-[:COMPARED {{pair: row.pair}}]->(w) }}
-            CREATE (v)-[:COMPARED {{label: $label, rule: $rule, pair: row.pair}}]->(w)
+            CREATE (v)-[:COMPARED {{label: row.label, rule: row.rule, pair: row.pair}}]->(w)
             WITH row,
-                COLLECT {{ MATCH (v)<-[:IN]-(p) WHERE p.label = $label RETURN p ORDER BY p.place }} AS sources,
-                COLLECT {{ MATCH (w)<-[:IN]-(p) WHERE p.label = $label RETURN p ORDER BY p.place }} AS targets
+                COLLECT {{ MATCH (v)<-[:IN]-(p) WHERE p.label = row.label RETURN p ORDER BY p.place }} AS sources,
+                COLLECT {{ MATCH (w)<-[:IN]-(p) WHERE p.label = row.label RETURN p ORDER BY p.place }} AS targets
             {_create_edges("SIMILAR", names)}"""
-        self.write((cypher, {"label": label, "rule": rule, "rows": rows}))
+        self.write((cypher, {"rows": rows}))
 
     def remove_comparisons(self, label: str, pairs: Sequence[tuple[Member, Member]]) -> None:
         rows = [{"first": a.video, "second": b.video, "pair": pair_key(a, b), "number": b.number} for a, b in pairs]

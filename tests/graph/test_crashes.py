@@ -149,5 +149,6 @@ def test_many_small_classes_do_not_fill_the_embedded_pool(tmp_path, monkeypatch)
     records = synthetic.records(2)
     classes = {f"Class {number}": synthetic.keys(records) for number in range(16)}
     with opened(None, tmp_path) as store:
+        store.batch_edges = 100
         update_classes(store, classes, records.__getitem__, synthetic.Matcher())
         assert store.current(classes) == classes.keys()

@@ -223,3 +223,15 @@ def test_any_history_gives_the_same_graph_and_annotations(address, tmp_path, sta
             return contents(graph), verdicts, store.counts(), queries.run(store, "near-duplicates", {})
 
     assert outcome(address, states) == outcome(None, states[-1:])
+
+
+def test_classes_that_are_linked_together_equal_those_linked_alone(store):
+    records = synthetic.records(5)
+    classes = {"Act": dict(list(records.items())[:3]), "Run": dict(list(records.items())[1:])}
+    keys = {label: synthetic.keys(own) for label, own in classes.items()}
+    update_classes(store, keys, records.__getitem__, synthetic.Matcher())
+    together = [contents(store.read_class(label)) for label in classes], store.counts()
+    store.clear()
+    for label, own in classes.items():
+        link(store, own, label)
+    assert ([contents(store.read_class(label)) for label in classes], store.counts()) == together
