@@ -1,165 +1,129 @@
-"""How the graph's costs grow from a class of 100 synthetic videos to one of 1,000, on both stores.
+"""How the costs of one class grow from 100 videos to 1,000: starting afresh, adding a video, and taking in a pin.
 
-python benchmarks/graph.py [embedded] [neo4j]
+    python benchmarks/graph.py [--like PROJECT --class NAME] [--store neo4j] [--clock wall]
 
-Times are CPU seconds, of this process and of the Neo4j that it starts. They are those of a project's own stages after
-decoding: linking from HDF5 files, and solving up to the new annotations.json.
+The videos get noisy copies of the records of one class of PROJECT, or else synthetic ones. Nothing is decoded, and all
+that follows is timed, up to the new annotations.json. A call runs in a process that has solved before, as the review
+page's does. A command starts a new one; those are timed only with --like. The small steps are medians of three.
 """
 
 import argparse
 import json
 import os
-import secrets
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
-from unittest.mock import patch
 
 import neo4j
-import psutil
+from stand_ins import StandIns, add_options, discard
+from timing import CLOCKS, command, graph_address, print_table, timed
 
-sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "scripts")]
-
-import start_neo4j
-import synthetic
-from neo4j_fixtures import free_port
-
-from tubegraph import queries
+from tubegraph import Project
 from tubegraph.cli.common import print_rows
-from tubegraph.core.annotations import info_to_json
-from tubegraph.core.keys import key_of
 from tubegraph.graphstore.edges import compare_pairs
-from tubegraph.graphstore.rows import PLACES, Comparison, proposal_id
-from tubegraph.graphstore.store import GraphStore
-from tubegraph.ingest.hdf5 import write_record
-from tubegraph.pipeline import graphing, solving
-from tubegraph.pipeline.run import Run, start_run
-from tubegraph.storage.catalog import Entry
-from tubegraph.storage.manifest import Manifest, record_path
+from tubegraph.graphstore.rows import PLACES, Comparison
+from tubegraph.graphstore.store import open_store
+from tubegraph.methods.registry import method_for
+from tubegraph.review.desk import Desk
+from tubegraph.review.views import PAGE
+from tubegraph.reviewing import open_desk
+from tubegraph.storage.manifest import Manifest
 
-SIZES, PROPOSALS, ADDED, QUERIES, MERGES = (100, 1000), 20, 3, 200, 2000
+SIZES, TURNS, MERGES = (100, 1000), 3, 2000
 LABEL = "Act"
 MERGE = """MATCH (a:Proposal {tubegraph: $project, node: $a}), (b:Proposal {tubegraph: $project, node: $b})
     MERGE (a)-[s:SIMILAR]->(b) SET s.weight = $weight, s.motion = $motion"""
 
 
-class Bench:
-    def __init__(self, folder: Path, address: str | None, server: psutil.Process | None) -> None:
-        self.folder, self.address, self.server = folder, address, server
+def costs(stand_ins: StandIns, folder: Path, address: str | None, size: int, way: str, clock: str) -> dict[str, float]:
+    project, videos = stand_ins.collection(folder, LABEL, size, address)
+    annotate = partial(project.annotate, videos) if way == "call" else partial(command, project, "annotate", videos)
+    afresh, adding, pinning = timed(annotate, clock), [], []
+    for number in range(size, size + TURNS):
+        stand_ins.write(project, videos / LABEL / f"{number}.avi", number)
+        adding.append(timed(annotate, clock))
+    desk = open_desk(project)
+    for _ in range(TURNS):
+        # The user accepts the surest tube that is not pinned yet.
+        video = desk.views.order(LABEL, "open", "")["order"][-1]
+        entry = {"tubes": [{"boxes": tube.rows()} for tube in desk.views.tubes(video, LABEL)]}
+        job = partial(pin_on_page, desk) if way == "call" else partial(pin_by_command, project)
+        pinning.append(timed(partial(job, video, entry), clock))
+    assert len(project.pins()) == TURNS and not project.status().out_of_date
+    discard(project)
+    return {
+        "Starting afresh": afresh,
+        "Adding one video and solving": median(adding),
+        "That, over starting afresh": median(adding) / afresh,
+        "From a pin to the updated class": median(pinning),
+    }
 
-    def seconds(self, job: Callable[[], object]) -> float:
-        def clock() -> float:
-            return time.process_time() + (sum(self.server.cpu_times()[:2]) if self.server else 0)
 
-        began = clock()
-        job()
-        return clock() - began
+def pin_on_page(desk: Desk, video: str, entry: object) -> None:
+    """What the server does for the page: save, solve, and list the class again."""
+    desk.pin(video, LABEL, entry, desk.views.card(video, LABEL)["revision"])
+    desk.solve([LABEL])
+    desk.views.overview("")
+    for other in desk.views.order(LABEL, "all", "")["order"][:PAGE]:
+        desk.views.card(other, LABEL)
 
-    def start(self, project: str) -> AbstractContextManager[Run]:
-        return start_run(self.folder / project, {"graph": self.address}, 1, None, False)
 
-    def stage(self, project: str, stage: Callable[[Run], None]) -> float:
-        with self.start(project) as run:
-            return self.seconds(partial(stage, run))
+def pin_by_command(project: Project, video: str, entry: object) -> None:
+    file = project.folder.parent / "corrections.json"
+    file.write_text(json.dumps({video: entry}))
+    command(project, "pin", file)
+    command(project, "solve")
 
-    def link(self, project: str, size: int) -> float:
-        """Bring the class to this size, as decoding leaves it, and time the linking."""
-        with self.start(project) as run:
-            entries = []
-            for video in synthetic.video_ids(size)[len(run.catalog.ids()) :]:
-                record = synthetic.record(video, PROPOSALS)
-                info = json.dumps(info_to_json(record.info))
-                entries.append(Entry(video, Path(video), (LABEL,), fingerprint=key_of(video), info=info))
-                write_record(record_path(run.folder, entries[-1].record), record, {})
-            run.catalog.save(entries)
-        return self.stage(project, graphing.link)
 
-    @contextmanager
-    def open(self, project: str) -> Iterator[GraphStore]:
-        with self.start(project) as run, graphing.writing(run) as store:
-            yield store
-
-    def costs(self, project: str, size: int) -> dict[str, float]:
-        found = {"build": self.link(project, size), "solve": self.stage(project, solving.solve)}
-        with self.open(project) as store:
-            found["edges"] = store.counts()["edges"]
-        turns = [(self.link(project, size + n + 1), self.stage(project, solving.solve)) for n in range(ADDED)]
-        found["add one"], found["solve again"] = map(median, zip(*turns, strict=True))
-        found["add one / build"] = found["add one"] / found["build"]
-        found["the same, with solving"] = (found["add one"] + found["solve again"]) / (found["build"] + found["solve"])
-        return found
-
-    def neighbours(self, project: str, size: int) -> float:
-        """Milliseconds for one query."""
-        videos = synthetic.video_ids(size)
-        asked = [{"proposal": proposal_id(LABEL, videos[n * 37 % size], n % PROPOSALS)} for n in range(QUERIES)]
-        with self.open(project) as store:
-            return self.seconds(lambda: [queries.run(store, "neighbors", each) for each in asked]) * 1000 / QUERIES
-
-    def edge_rates(self) -> dict[str, float]:
-        """Edges a second between the same nodes, as Tubegraph writes them and with a MERGE each."""
-        self.link("writes", 32)
-        with self.open("writes") as store:
-            members = {member.number: member for member in store.members(LABEL).values()}
-            pairs = [(members[a], members[b]) for a, b in store.comparisons(LABEL)]
-            load = partial(synthetic.record, proposals=PROPOSALS)
-            found = compare_pairs(load, synthetic.Matcher(), None, [(a.video, b.video) for a, b in pairs])
-            comparisons = [Comparison(*pair, edges) for pair, edges in zip(pairs, found, strict=True)]
-            rows = [
-                {"a": c.first.number * PLACES + int(a), "b": c.second.number * PLACES + int(b)}
-                | {name: float(values[n]) for name, values in c.similar.values.items()}
-                for c in comparisons
-                for n, (a, b) in enumerate(zip(c.similar.sources, c.similar.targets, strict=True))
-            ]
-            store.remove_comparisons(LABEL, pairs)
-            batched = len(rows) / self.seconds(lambda: store.add_comparisons(LABEL, "rule", comparisons))
-            store.remove_comparisons(LABEL, pairs)
-        owner = Manifest.read(self.folder / "writes").id
-        auth = ("neo4j", os.environ["NEO4J_PASSWORD"])
-        with neo4j.GraphDatabase.driver(str(self.address), auth=auth) as driver, driver.session() as session:
-
-            def merge(start: int) -> None:
-                for row in rows[start : start + MERGES]:
-                    session.run(MERGE, row, project=owner).consume()
-
-            single = MERGES / min(self.seconds(partial(merge, turn * MERGES)) for turn in range(3))
-        return {"batched edges/s": round(batched), "MERGE edges/s": round(single), "ratio": round(batched / single, 1)}
-
-    def report(self) -> None:
-        self.costs("warm-up", SIZES[0])
-        small, large = (self.costs(str(size), size) for size in SIZES)
-        turns = [[self.neighbours(str(size), size) for size in SIZES] for _ in range(5)]
-        small["neighbours, ms"], large["neighbours, ms"] = map(median, zip(*turns, strict=True))
+def edge_rates(project: Project) -> dict[str, float]:
+    """Edges a second between the same nodes of Neo4j, as Tubegraph writes them and with a MERGE each."""
+    owner = Manifest.read(project.folder).id
+    with open_store(project.settings.graph, project.folder, owner, ()) as store:
+        members = {member.number: member for member in store.members(LABEL).values()}
+        pairs = [(members[a], members[b]) for a, b in store.comparisons(LABEL)]
+        matcher, load = method_for(project.settings, project.folder).matcher, cache(project.record)
+        found = compare_pairs(load, matcher, None, [(a.video, b.video) for a, b in pairs])
+        comparisons = [Comparison(*pair, edges, "rule") for pair, edges in zip(pairs, found, strict=True)]
         rows = [
-            {"neo4j" if self.address else "embedded": name}
-            | {f"{size} videos": round(costs[name], 3) for size, costs in zip(SIZES, (small, large), strict=True)}
-            | {"ratio": round(large[name] / small[name], 2)}
-            for name in small
+            {"a": c.first.number * PLACES + int(a), "b": c.second.number * PLACES + int(b)}
+            | {name: float(values[n]) for name, values in c.similar.values.items()}
+            for c in comparisons
+            for n, (a, b) in enumerate(zip(c.similar.sources, c.similar.targets, strict=True))
         ]
-        print_rows(rows, "table")
-        if self.address:
-            print_rows([self.edge_rates()], "table")
+        store.remove_comparisons(LABEL, pairs)
+        batched = len(rows) / timed(lambda: store.add_comparisons(comparisons))
+        store.remove_comparisons(LABEL, pairs)
+    auth = ("neo4j", os.environ["NEO4J_PASSWORD"])
+    with neo4j.GraphDatabase.driver(str(project.settings.graph), auth=auth) as driver, driver.session() as session:
+
+        def merge(start: int) -> None:
+            for row in rows[start : start + MERGES]:
+                session.run(MERGE, row, project=owner).consume()
+
+        single = MERGES / min(timed(partial(merge, turn * MERGES)) for turn in range(3))
+    return {"batched edges/s": round(batched), "MERGE edges/s": round(single), "ratio": round(batched / single, 1)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("stores", nargs="*", default=["embedded", "neo4j"])
-    stores = parser.parse_args().stores
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.enter_context(patch("tubegraph.methods.paper.method.PaperMethod.matcher", synthetic.Matcher()))
-        if "embedded" in stores:
-            Bench(folder / "embedded", None, None).report()
-        if "neo4j" in stores:
-            port, password = free_port(), secrets.token_hex(12)
-            os.environ.update(NEO4J_USERNAME="neo4j", NEO4J_PASSWORD=password)
-            server = stack.enter_context(start_neo4j.running(folder / "neo4j", port, password, memory=768))
-            Bench(folder / "server", f"bolt://127.0.0.1:{port}", psutil.Process(server.pid)).report()
+    add_options(parser)
+    parser.add_argument("--store", choices=["embedded", "neo4j"], default="embedded")
+    parser.add_argument("--clock", choices=CLOCKS, default="cpu")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, graph_address(options.store, folder := Path(scratch)) as address:
+        stand_ins = StandIns.chosen(options, folder)
+        costs(stand_ins, folder / "warm-up", address, 40, "call", options.clock)
+        for way in ("call", "command") if options.like else ("call",):
+            small, large = (costs(stand_ins, folder / f"{way}{n}", address, n, way, options.clock) for n in SIZES)
+            table = {
+                name: [f"{it:.3g}" for it in (small[name], large[name], large[name] / small[name])] for name in small
+            }
+            print_table([f"{way.title()}, {options.store}", *(f"{size:,} videos" for size in SIZES), "Ratio"], table)
+        if address:
+            project, videos = stand_ins.collection(folder / "writes", LABEL, 32, address)
+            project.add(videos)
+            print_rows([edge_rates(project)], "table")
 
 
 if __name__ == "__main__":

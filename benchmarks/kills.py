@@ -21,10 +21,9 @@ import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from projects import alive, primed, selected, wait_for, write_videos, written
+from stand_ins import discard
 
 from tubegraph import Project
-from tubegraph.graphstore.store import open_store
-from tubegraph.storage.manifest import Manifest
 
 # What is left to do when the command starts. Decoding costs the most to repeat and writes the least.
 STAGES = ("link", "solve", "decode", "link", "solve", "move", "link", "solve", "move")
@@ -87,9 +86,8 @@ def recovers(project, videos, expected):
     return outcome(project) == expected and not project.status().out_of_date
 
 
-def discard(project):
-    with open_store(project.settings.graph, project.folder, Manifest.read(project.folder).id, ()) as store:
-        store.clear()
+def start_over(project):
+    discard(project)
     shutil.rmtree(project.folder.parent)
 
 
@@ -119,11 +117,11 @@ def main():
                 if (length := run(context, stage, project, videos, moment)) is None:
                     break
                 lengths[stage] = length
-                discard(project)
+                start_over(project)
             same = recovers(project, videos, expected)
             recovered += same
             print(f"Killed {moment:.3f} s into {stage}: {'the same' if same else 'DIFFERENT'}", flush=True)
-            discard(project)
+            start_over(project)
 
     print(f"{recovered} of {options.kills} kills were followed by the undisturbed annotations and graph")
     sys.exit(recovered != options.kills)
