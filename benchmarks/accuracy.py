@@ -16,9 +16,13 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from tubegraph import Project
+from tubegraph.core.geometry import iou
 from tubegraph.core.tube import Tube
 from tubegraph.evaluation.metrics import Case, class_mean, figures
 from tubegraph.evaluation.truth import read_truth
+from tubegraph.methods.people.parameters import MODEL
+from tubegraph.methods.people.shaping import loosened
+from tubegraph.methods.people.timelines import Timelines
 
 COLUMNS = ("loc@0.2", "loc@0.5", "iou", "map@0.5", "f1@0.5")
 Cases = dict[str, Case]
@@ -63,6 +67,21 @@ def kept_right(cases: Cases) -> dict[str, float]:
     return {label: float(np.mean(np.array(own) >= 0.5)) for label, own in right.items() if len(own) >= 5}
 
 
+def held_by_tracks(project: Project, truth: Mapping[str, list[Tube]]) -> dict[str, float]:
+    """For each class, the share of its true boxes that some track, with the margin, overlaps by one half."""
+    held: dict[str, list[bool]] = {}
+    for video, true_tubes in sorted(truth.items()):
+        record, margin = project.record(video), project.settings.margin
+        own, info, tracks = Timelines.of(record.proposals), record.info, []
+        for place, tube in enumerate(record.proposals.tubes[: len(own.ends)]):
+            loose = loosened(tube, own.seen[own.rows(place)], int(own.step), float(info.rate), margin, MODEL.looseness)
+            tracks.append(loose.grown(margin, info.width, info.height))
+        for true in true_tubes:
+            fits = [iou(track.at(true.frames), true.boxes) * np.isin(true.frames, track.frames) for track in tracks]
+            held.setdefault(video.split("/")[0], []).extend(np.max([np.zeros(len(true)), *fits], axis=0) >= 0.5)
+    return {label: float(np.mean(boxes)) for label, boxes in held.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("project", type=Path)
@@ -96,6 +115,8 @@ def main() -> None:
         show("Part", {name: by_class(cases)["mean"] for name, cases in parts.items()})
         print(f"\nConfidence tells right tubes from wrong ones with an AUC of {separation(default):.3f}.")
         print(f"A confidence of 0.5 keeps at least {min(kept_right(default).values()):.0%} of a class's right tubes.")
+        shares = (f"{label} {share:.0%}" for label, share in held_by_tracks(project, truth).items())
+        print("Tracks hold these shares of the true boxes: " + ", ".join(shares))
 
         if several := [video for video, tubes in truth.items() if len(tubes) > 1]:
             rows = {"the peer": peer, "`--instances 1`": solved(instances=1), "the default": solved()}

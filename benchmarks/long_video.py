@@ -1,4 +1,4 @@
-"""Time and peak memory of `tubegraph add` on a short and a long 1080p video.
+"""Time and peak memory of `tubegraph add` on a short and a long 1080p video, and what more cores gain.
 
     python benchmarks/long_video.py [--fast] [--clip VIDEO]
 
@@ -7,6 +7,7 @@ proportional set sizes of the command and all its workers, so shared pages count
 """
 
 import argparse
+import json
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -50,6 +51,10 @@ def repeat(loop: Path, path: Path, seconds: float) -> None:
             target.mux(packet)
 
 
+def tubes_in(project: Path) -> list[object]:
+    return [video["tubes"] for video in json.loads((project / "annotations.json").read_bytes())["videos"].values()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clip", type=Path, help="a video of a person, in place of the drawn scene")
@@ -66,14 +71,17 @@ def main() -> None:
             write_loop(loop, (picture for picture, _ in scene("run", np.random.default_rng(0))))
         results = []
         # The first run fills the caches of models and kernels, which would flatter both ratios.
-        for name, seconds in zip(("warm-up", "short", "long"), (1, *arguments.seconds), strict=True):
+        short, long = arguments.seconds
+        for name, seconds in {"warm-up": 1, "short": short, "long": long, "one-core": long}.items():
             video = Path(folder, f"{name}.mp4")
             repeat(loop, video, seconds)
             add = ["add", video, "--label", "action", "--project", video.with_suffix(".project"), *options]
-            results.append(measure([sys.executable, "-m", "tubegraph", *add]))
+            results.append(measure([sys.executable, "-m", "tubegraph", *add, *["--workers=1"] * (name == "one-core")]))
             print(f"{name}: {seconds:g} s of video took {results[-1][0]:.1f} s and {results[-1][1]:.0f} MB", flush=True)
+        tubes = [tubes_in(Path(folder, f"{name}.project")) for name in ("long", "one-core")]
+    print(f"all cores over one: {results[3][0] / results[2][0]:.2f}x as fast; the same tubes: {tubes[0] == tubes[1]}")
     times, memory = np.divide(results[2], results[1])
-    most_time = MOST_TIME * arguments.seconds[1] / arguments.seconds[0]
+    most_time = MOST_TIME * long / short
     print(f"long over short: {times:.2f}x the time (at most {most_time:.3g}), {memory:.2f}x the memory ({MOST_MEMORY})")
 
 

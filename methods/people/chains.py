@@ -40,7 +40,7 @@ def link(stretch: Stretch, spotter: Spotter, parameters: TrackParameters) -> Ite
         if pool.gains.max() <= 0:
             return
         path = pool.best_person()
-        yield pool.take(pool.through_flight(pool.or_motion(path)) if number == 0 else path)
+        yield pool.take(pool.through_flight(pool.or_motion(path) if number == 0 else path))
 
 
 class _Pool:
@@ -104,7 +104,9 @@ class _Pool:
         fit = (self._lively >= self._own.flight_lively) & _within(
             self._sizes, np.median(self._sizes[path]), self._own.flight_growth
         )
-        gains = np.where(beyond & fit, (self._hope - self._own.flight_idle) * self._beats, -np.inf)
+        gains = np.where(
+            beyond & fit & np.isfinite(self.gains), (self._hope - self._own.flight_idle) * self._beats, -np.inf
+        )
         gains[path] = 1e6
         return self._loose.best_path(gains)
 
@@ -115,7 +117,7 @@ class _Pool:
         first = stretch.first if since - stretch.first < near else int(np.ceil(since))
         last = stretch.last if stretch.last - until < near else int(until)
         seen, chances = Tube(self._frames[path], self._boxes[path]), self._chances[path]
-        tube = shaping.smooth(seen, chances, stretch.step, self._own).spanning(first, last)
+        tube = shaping.steadied(seen, chances, first, last, stretch, self._own)
         on_keys = np.zeros((2, len(self._key_frames)))
         on_keys[:, self._key[path]] = self._worth[path], chances
         worths, beliefs = (np.interp(tube.frames, self._key_frames, values) for values in on_keys)

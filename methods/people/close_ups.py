@@ -63,15 +63,22 @@ class View:
 
 
 def view_of(
-    track: Track, stretch: Stretch, source: tuple[int, int], detector: tuple[int, int], own: SurveyParameters
+    track: Track,
+    stretch: Stretch,
+    source: tuple[int, int],
+    detector: tuple[int, int],
+    enlarging: float,
+    own: SurveyParameters,
 ) -> View | None:
-    """The view around a track, or None if it would show the detector little more. Sizes are in pixels."""
+    """The view around a track, or None if it would show the detector little more.
+
+    Sizes are in pixels, and `enlarging` is how many of the detector's one of the source's may become.
+    """
     shape = np.array([detector[0] / detector[1] / stretch.aspect, 1])
     tube, seen = track.tube, track.chances.mean()
     # Motion in which the detector saw nobody is not the actor, but a region that holds one.
     wanted = np.quantile((geometry.extent(tube.boxes) / shape).max(1), 0.75) / (1 + seen * (own.close_height - 1))
-    # Enlarging past the source's own pixels shows nothing new.
-    extent = np.minimum(shape * max(wanted, detector[1] / source[1]), 1)
+    extent = np.minimum(shape * max(wanted, detector[1] / source[1] / enlarging), 1)
     if extent.prod() * own.least_zoom**2 > 1:
         return None
     path = tube.spanning(stretch.first, stretch.last)

@@ -14,7 +14,7 @@ import numpy as np
 from tubegraph.core.arrays import Floats
 from tubegraph.core.errors import TubegraphError
 from tubegraph.methods.people import devices
-from tubegraph.methods.people.detr import Detr
+from tubegraph.methods.people.detr import FEED_FORWARD, Detr
 from tubegraph.methods.people.models import CLASSES, MODEL
 from tubegraph.methods.people.runtime import openvino
 
@@ -49,14 +49,15 @@ def _exported(name: str) -> tuple[Any, Sequence[str]]:
 
 
 def _quantised(model: Any) -> Any:
-    """Eight bits for the backbone, if it bears that. Attention in eight bits is no faster, and moves the boxes."""
+    """Eight bits for the backbone and DETR's feed-forward layers, if they bear that. In attention, they move boxes."""
     if not (inner := _inner_backbone(model)):
         return model
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     logging.getLogger("nncf").setLevel(logging.ERROR)
-    others = [op.get_friendly_name() for op in model.get_ordered_ops() if op.get_friendly_name() not in inner]
+    names = (op.get_friendly_name() for op in model.get_ordered_ops())
+    others = [name for name in names if name not in inner and not name.endswith(FEED_FORWARD)]
     rng, (_, height, width, _) = np.random.default_rng(0), model.input().shape
     quantised = nncf.quantize(
         model.clone(),

@@ -20,6 +20,7 @@ Node = Any
 DESIGN = {"model_type": "detr", "position_embedding_type": "sine", "activation_function": "relu", "dilation": False}
 RESNETS = {"resnet50": (3, 4, 6, 3), "resnet101": (3, 4, 23, 3)}  # the blocks in each stage
 RESNET = "model.backbone.conv_encoder.model"
+FEED_FORWARD = (".fc1", ".fc2")  # how the names of those layers end
 EPSILON = 1e-5
 
 
@@ -131,7 +132,7 @@ class Detr:
         return self._normalised(states + self._linear(hidden, f"{path}.fc2"), f"{path}.final_layer_norm")
 
     def _linear(self, rows: Node, path: str) -> Node:
-        product = operations.matmul(rows, self.weights[f"{path}.weight"], False, True)
+        product = operations.matmul(rows, self.weights[f"{path}.weight"], False, True, name=path)
         return product + self.weights[f"{path}.bias"][None, None]
 
     def _normalised(self, rows: Node, path: str) -> Node:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import psutil
 
 from tubegraph.core.errors import TubegraphError, UsageError
+from tubegraph.core.settings import DEVICE_VARIABLE
 
-VARIABLE = "TUBEGRAPH_DEVICE"
 DEVICES = "auto", "cpu", "cuda"
 TORCH_HINT = "install Tubegraph with its `torch` extra, as in `uv run --extra torch tubegraph ...`"
 # Allowances for a worker's CUDA context, its copy of the detector and one batch: on the card, and beside it.
@@ -30,9 +30,11 @@ class Choice(NamedTuple):
 
 def choose(device: str | None = None) -> Choice:
     """Without a `device`, the environment names it. That is how it reaches the workers."""
-    device = device or os.environ.get(VARIABLE) or "auto"
+    device = device or os.environ.get(DEVICE_VARIABLE) or "auto"
     if device not in DEVICES:
-        raise UsageError(f"The device (--device or {VARIABLE}) must be one of {', '.join(DEVICES)}, not {device!r}")
+        raise UsageError(
+            f"The device (--device or {DEVICE_VARIABLE}) must be one of {', '.join(DEVICES)}, not {device!r}"
+        )
     # Importing torch costs seconds and hundreds of megabytes, so first see whether there is a driver at all.
     if device == "cpu" or (device == "auto" and not _has_driver()):
         return Choice("cpu")

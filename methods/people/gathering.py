@@ -29,7 +29,8 @@ T = TypeVar("T")
 
 
 def found_in(footage: Footage, detector: Detector, actor: str, own: ProposerParameters) -> Proposals:
-    surveyor = Surveyor(detector, Spotter(Actor.named(actor, detector.classes), own.sightings), own.survey)
+    aims = footage.size[1] * own.survey.most_enlarging >= detector.size[1] * own.survey.least_zoom
+    surveyor = Surveyor(detector, Spotter(Actor.named(actor, detector.classes), own.sightings), own.survey, aims)
     of_thread = threading.local()
 
     def tracked(stretch: Stretch, pictures: Iterable[Picture]) -> tuple[Stretch, list[Track]]:
@@ -98,23 +99,26 @@ def _looking_closer(
     detector_size: tuple[int, int],
     own: ProposerParameters,
 ) -> list[Track]:
-    """The stretch's tracks. Where the likeliest actors are small, those of close-ups take the place of theirs."""
+    """The stretch's tracks. Where the likeliest actors are small, close-ups give better ones, and find more."""
     far, near = _tracks(stretch, surveyor.spotter, own), list[Track]()
-    best = far[0].gains.sum() if far else 0
+    unshown, best = far, far[0].gains.sum() if far else 0
     for second_pass in passes:
-        if not far or (share := far[0].gains.sum() / best) < own.survey.close_up_share:
+        enlarging = 1 if near else own.survey.most_enlarging
+        if not unshown or (share := unshown[0].gains.sum() / best) < own.survey.close_up_share:
             break
-        if not (view := view_of(far[0], stretch, size, detector_size, own.survey)):
+        if not (view := view_of(unshown[0], stretch, size, detector_size, enlarging, own.survey)):
             break
-        [closer] = surveyor.stretches(view.pictures(second_pass), stretch.rate, view.aspect)
+        [closer] = replace(surveyor, aims=False).stretches(view.pictures(second_pass), stretch.rate, view.aspect)
         closer.view = view.path
         # Any actor is large and central in a close-up, so the whole picture says which matters more.
         tracks = [
             replace(track, tube=view.to_whole(track.tube), gains=track.gains * share)
             for track in _tracks(closer, surveyor.spotter, own)
         ]
-        if sum(track.chances.sum() for track in tracks) < far[0].chances.sum() / 2:
-            break  # the detector saw more in the whole picture
+        if sum(track.chances.sum() for track in tracks) <= unshown[0].chances.sum() / 2:
+            break  # the detector saw more in the whole picture, or nobody in either
         near += [track for track in tracks if not any(track.repeats(other) for other in near)]
-        far = [track for track in far[1:] if not view.shows(track.tube)]
-    return near + far
+        unshown = [track for track in unshown[1:] if not view.shows(track.tube)]
+    # A close-up may miss a body too. Mere motion that it shows was the region that held the actor.
+    bodies = [track for track in far if track.chances.mean() > 0.5 or any(track is other for other in unshown)]
+    return near + [track for track in bodies if not any(track.repeats(other) for other in near)]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tubegraph.solver.guides import Guides
     from tubegraph.solver.model import ClassModel
 
-VERSION = 3
+VERSION = 4
 MODEL_VERSION = 2
 
 

@@ -13,7 +13,7 @@ from tubegraph.core.errors import TubegraphError
 from tubegraph.ingest.sources import stamp
 
 MODEL, CLASSES = "model.xml", "classes.json"
-VERSION = 3
+VERSION = 4
 
 
 def identity(name: str) -> str:

@@ -16,11 +16,13 @@ class SurveyParameters:
         calm: The most steps between them otherwise.
         move: The share of its size by which the actor may move from one keyframe to the next.
         small: Below this share of the picture, the detector's boxes are rough, so more of them are averaged.
+        aiming: Steps between keyframes while the actor is so small that they only serve to aim a close-up.
         full_rate: Below this many frames a second, steps are longer, so `calm` shrinks.
         most_steps: In a stretch of video, which bounds the memory.
         most_distortion: Of a picture's proportions on its way to the detector. Past it, the picture is padded.
         close_height: The share of a close-up's height that the actor should fill.
         least_zoom: A close-up that enlarges less is not worth a second pass.
+        most_enlarging: Of the source's pixels, in a stretch's first close-up. The detector needs a body to be large.
         most_close_ups: In one stretch.
         close_up_share: What a further track needs of the best one's gain, to get a close-up of its own.
     """
@@ -29,11 +31,13 @@ class SurveyParameters:
     calm: int = 6
     move: float = 1 / 6
     small: float = 0.14
+    aiming: int = 4
     full_rate: float = 24.0
     most_steps: int = 450
     most_distortion: float = 1.45
     close_height: float = 0.5
     least_zoom: float = 1.4
+    most_enlarging: float = 2.5
     most_close_ups: int = 2
     close_up_share: float = 0.5
 
@@ -88,8 +92,8 @@ class TrackParameters:
         blob_area: A region of motion that covers more of the picture is no body.
         near_end: A track that comes within this many steps of an end of its stretch reaches it.
         bystander: Tracks with less than this share of the best one's gain are dropped.
-        place_steps: How far the smoothing of a box's place reaches.
-        size_steps: The same for its size.
+        place_seconds: How far the smoothing of a box's place reaches.
+        size_seconds: The same for its size.
     """
 
     most_tracks: int = 10
@@ -108,8 +112,8 @@ class TrackParameters:
     blob_area: float = 0.15
     near_end: int = 12
     bystander: float = 0.05
-    place_steps: float = 1.0
-    size_steps: float = 3.0
+    place_seconds: float = 0.1
+    size_seconds: float = 0.2
 
 
 @dataclass(frozen=True)
@@ -215,4 +219,6 @@ class ModelParameters:
 
 MODEL = ModelParameters()
 USUAL = ProposerParameters()
-FAST = ProposerParameters(SurveyParameters(hurried=5, calm=10))
+FAST = ProposerParameters(
+    SurveyParameters(hurried=5, calm=10, aiming=10, least_zoom=2, most_enlarging=1, most_close_ups=1)
+)

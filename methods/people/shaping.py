@@ -7,18 +7,29 @@ from tubegraph.core import geometry
 from tubegraph.core.arrays import Floats
 from tubegraph.core.tube import Tube
 from tubegraph.methods.people.parameters import LoosenessParameters, TrackParameters
+from tubegraph.methods.people.survey import Stretch
 
 
-def smooth(seen: Tube, chances: Floats, step: int, own: TrackParameters) -> Tube:
-    """A body's size changes more slowly than its place, and a sure box says more about both than a blob."""
-    apart = (seen.frames[:, None] - seen.frames) / step
+def steadied(seen: Tube, chances: Floats, first: int, last: int, stretch: Stretch, own: TrackParameters) -> Tube:
+    """A box on each frame from `first` to `last`. Motion carries it between keyframes, and sightings correct it.
 
-    def averaged(values: Floats, spread: float) -> Floats:
-        weights = np.exp(-np.square(apart / spread) / 2) * (chances + 0.1)
+    A sure box says more than a blob, and a large one more than a small one, which has usually missed a limb.
+    """
+    steps = np.arange(min(first, seen.first), max(last, seen.last) + stretch.step, stretch.step)
+    shifts = np.vstack(
+        [stretch.motion_at(frame).shift(box[None]) for frame, box in zip(steps, seen.at(steps), strict=True)]
+    )
+    carried = Tube(steps, np.tile(shifts.cumsum(0) - shifts, 2))
+    apart = (seen.frames[:, None] - seen.frames) / stretch.rate
+
+    def averaged(values: Floats, seconds: float) -> Floats:
+        weights = np.exp(-np.square(apart / seconds) / 2) * (chances + 0.1) * geometry.area(seen.boxes)
         return weights @ values / weights.sum(1, keepdims=True)
 
-    centres = averaged(geometry.centre(seen.boxes), own.place_steps)
-    return Tube(seen.frames, geometry.around(centres, averaged(geometry.extent(seen.boxes), own.size_steps)))
+    centres = averaged(geometry.centre(seen.boxes - carried.at(seen.frames)), own.place_seconds)
+    extents = averaged(geometry.extent(seen.boxes), own.size_seconds)
+    rest = Tube(seen.frames, geometry.around(centres, extents)).spanning(first, last)
+    return Tube(rest.frames, rest.boxes + carried.at(rest.frames))
 
 
 def loosened(track: Tube, seen: Floats, step: int, rate: float, margin: float, own: LoosenessParameters) -> Tube:

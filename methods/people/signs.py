@@ -75,8 +75,8 @@ class Signs:
             "lead": lead,
             "unrest": lead * own.unrest_weight * float(np.clip(2 * self.unrest, -1, 1)),
             "travel": -own.travel_weight * float(np.clip(self.travel, 0, 2)),
-            # At half its peak, where the extent would take it in, it cancels the clearest lead.
-            "lingering": -(float(np.clip(2 * self.lingering, 0, 1.2)) ** 2),
+            # A little is chance. Just short of half its peak, where the extent takes it in, it cancels any lead.
+            "lingering": -(float(np.clip(2.4 * self.lingering, 0, 1.2)) ** 3),
             "share": -max(self.share - own.brief_share, 0) / (1 - own.brief_share),
             "sources": -1 / max(self.sources, 1),
         }

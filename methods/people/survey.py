@@ -67,11 +67,12 @@ Part = tuple[Stretch, Iterable[Picture]]
 
 @dataclass(frozen=True)
 class Surveyor:
-    """Without a detector, its stretches have no keyframes."""
+    """Without a detector, its stretches have no keyframes. It `aims` if a small actor will get a close-up next."""
 
     detector: Detector | None
     spotter: Spotter
     parameters: SurveyParameters
+    aims: bool = False
 
     def divide(self, pictures: Iterable[Picture], rate: float, aspect: float) -> Iterator[Part]:
         """Empty stretches, each with its pictures. A stretch knows its end once those have all been drawn."""
@@ -135,6 +136,7 @@ class _Filler:
         self._detector, self._spotter, self._own = surveyor.detector, surveyor.spotter, surveyor.parameters
         self._hurried = self._own.hurried
         self._calm = max(self._hurried, round(self._own.calm * min(stretch.rate / self._own.full_rate, 1)))
+        self._when_small = min(self._own.aiming, self._calm) if surveyor.aims else self._hurried
         self._grey: Pixels | None = None
         self._waiting: list[tuple[int, Pixels]] = []
         self._interval = self._hurried
@@ -195,7 +197,9 @@ class _Filler:
         seen = self.stretch.keyframes[-1]
         lead = self._spotter.gain(seen.boxes, seen.chances, seen.lively).argmax()
         size = np.sqrt(geometry.area(seen.boxes[lead]))
-        if seen.chances[lead] < 0.5 or size < self._own.small:
+        if size < self._own.small:
+            return self._when_small
+        if seen.chances[lead] < 0.5:
             return self._hurried
         steps = float(size * self._own.move / max(np.hypot(*seen.leaving[lead]), 1e-6))
         return int(np.clip(round(steps), self._hurried, min(self._interval + 1, self._calm)))

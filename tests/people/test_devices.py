@@ -18,7 +18,7 @@ def driver(monkeypatch, tmp_path):
     monkeypatch.setattr(models, "converted", lambda *_: tmp_path / models.MODEL)
     monkeypatch.setattr(devices, "_has_driver", lambda: True)
     monkeypatch.setattr(devices, "_obstacle", devices._obstacle.__wrapped__)
-    monkeypatch.delenv(devices.VARIABLE, raising=False)
+    monkeypatch.delenv("TUBEGRAPH_DEVICE", raising=False)
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_full_card_stops_the_run(card):
 def test_the_environment_names_the_device_unless_one_is_given(card, monkeypatch):
     card()
     assert devices.choose() == ("cuda", "")
-    monkeypatch.setenv(devices.VARIABLE, "cpu")
+    monkeypatch.setenv("TUBEGRAPH_DEVICE", "cpu")
     assert (devices.choose(), devices.choose("auto")) == (("cpu", ""), ("cuda", ""))
     with pytest.raises(UsageError, match="auto, cpu, cuda"):
         devices.choose("gpu")

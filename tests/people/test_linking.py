@@ -1,5 +1,7 @@
 """From sightings to tracks, on made-up keyframes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from tubegraph.core.tube import Tube
 from tubegraph.methods.people import shaping
 from tubegraph.methods.people.actors import Actor
 from tubegraph.methods.people.chains import link
+from tubegraph.methods.people.motion import STILL
 from tubegraph.methods.people.parameters import MODEL, USUAL
 from tubegraph.methods.people.sightings import Sightings, Spotter
 from tubegraph.methods.people.survey import Stretch
@@ -21,8 +24,12 @@ def body(x, y=0.5, height=0.4, chance=1.0, lively=0.5, colour=0.5):
     return [x - height / 6, y - height / 2, x + height / 6, y + height / 2, chance, lively, colour]
 
 
+def empty_stretch():
+    return Stretch(0, (KEYS - 1) * APART, step=2, rate=30, aspect=4 / 3, starts_shot=True)
+
+
 def tracks(bodies_at):
-    stretch = Stretch(0, (KEYS - 1) * APART, step=2, rate=30, aspect=4 / 3, starts_shot=True)
+    stretch = empty_stretch()
     for key in range(KEYS):
         rows = np.array([*bodies_at(key), body(0.02, 0.05, 0.05, chance=0, lively=0)])
         still, colours = np.zeros((len(rows), 2)), np.tile(rows[:, 6:], 12)
@@ -66,8 +73,30 @@ def test_a_box_fits_a_body_that_tucks_and_only_a_margin_loosens_it():
 @given(st.floats(0, 1), st.integers(1, 9))
 def test_a_steady_box_stays_as_it_is_however_unsure(chance, count):
     boxes = np.tile(body(0.5)[:4], (count, 1))
-    smoothed = shaping.smooth(Tube(np.arange(count) * APART, boxes), np.full(count, chance), 2, USUAL.tracks)
-    assert smoothed.boxes == pytest.approx(boxes)
+    seen = Tube(np.arange(count) * APART, boxes)
+    steady = shaping.steadied(seen, np.full(count, chance), 0, seen.last, empty_stretch(), USUAL.tracks)
+    assert steady.boxes == pytest.approx(np.tile(boxes[0], (seen.last + 1, 1)))
+
+
+def test_motion_carries_a_box_through_a_leap_that_the_detector_misses():
+    stretch, rises = empty_stretch(), [-6] * 4 + [6] * 4  # cells of the motion's grid in each step
+    stretch.motions = [replace(STILL, flow=STILL.flow + np.float32([0, rise])) for rise in rises]
+    seen = Tube(np.array([0, 16]), np.tile(body(0.5)[:4], (2, 1)))
+    heights = geometry.centre(shaping.steadied(seen, np.ones(2), 0, 16, stretch, USUAL.tracks).boxes)[:, 1]
+    assert heights[::4] == pytest.approx([0.5, 0.4, 0.3, 0.4, 0.5], abs=0.005)
+
+
+def test_a_sighting_that_misses_the_legs_counts_for_less_than_whole_ones():
+    [track] = tracks(lambda key: [body(0.5, height=0.4 if key % 2 else 0.25)])
+    assert geometry.extent(track.boxes)[:, 1].mean() > 0.35
+
+
+def test_the_second_person_is_followed_in_flight_too():
+    def scene(key):
+        leaping = body(0.6, height=0.3, chance=0, lively=0.8)
+        return [body(0.12, height=0.7, lively=0.9, colour=0.1), *[body(0.9) if key < 20 else leaping][: key < 30]]
+
+    assert tracks(scene)[1].last == pytest.approx(29 * APART, abs=APART / 2)
 
 
 @pytest.mark.parametrize(("height", "lively", "x"), [(0.1, 0.02, 0.3), (0.4, 0.5, 0.8)])

@@ -100,6 +100,17 @@ def test_an_actor_too_small_for_the_whole_picture_is_found_in_a_close_up(tmp_pat
     assert tracks(tmp_path, frames, RedFinder(least=60))[0].overlap(true) > 0.85
 
 
+@pytest.mark.parametrize(("pace", "belief"), [(USUAL, 0.9), (FAST, 0)], ids=["usual", "fast"])
+def test_a_small_actor_in_a_small_video_is_enlarged_unless_in_haste(tmp_path, pace, belief):
+    frames = [SCENE.copy() for _ in range(40)]
+    for n, frame in enumerate(frames):
+        frame[100:140, 100 + n : 118 + n] = 255, 0, 0
+        frame[104 + n % 5 * 6 :][:5, 104 + n : 114 + n] = 255
+    footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames)))
+    found = Timelines.of(gathering.found_in(footage, RedFinder(least=60), "person", pace))
+    assert found.sureness.max(initial=0) == pytest.approx(belief, abs=0.1)
+
+
 def test_close_ups_decode_a_long_video_once_more_and_its_track_stays_whole(tmp_path, monkeypatch):
     frames = [backdrop(960, 540)] * 60
     for n in range(60):
