@@ -1,4 +1,4 @@
-"""Time and peak memory of `tubegraph add` on a short and a long 1080p video, and what more cores gain.
+"""Time and peak memory of `tubegraph annotate` on a short and a long 1080p video, and what more cores gain.
 
     python benchmarks/long_video.py [--fast] [--clip VIDEO]
 
@@ -75,8 +75,8 @@ def main() -> None:
         for name, seconds in {"warm-up": 1, "short": short, "long": long, "one-core": long}.items():
             video = Path(folder, f"{name}.mp4")
             repeat(loop, video, seconds)
-            add = ["add", video, "--label", "action", "--project", video.with_suffix(".project"), *options]
-            results.append(measure([sys.executable, "-m", "tubegraph", *add, *["--workers=1"] * (name == "one-core")]))
+            job = ["annotate", video, "--label", "action", "--project", video.with_suffix(".project"), *options]
+            results.append(measure([sys.executable, "-m", "tubegraph", *job, *["--workers=1"] * (name == "one-core")]))
             print(f"{name}: {seconds:g} s of video took {results[-1][0]:.1f} s and {results[-1][1]:.0f} MB", flush=True)
         tubes = [tubes_in(Path(folder, f"{name}.project")) for name in ("long", "one-core")]
     print(f"all cores over one: {results[3][0] / results[2][0]:.2f}x as fast; the same tubes: {tubes[0] == tubes[1]}")

@@ -17,7 +17,7 @@ def steadied(seen: Tube, chances: Floats, first: int, last: int, stretch: Stretc
     """
     steps = np.arange(min(first, seen.first), max(last, seen.last) + stretch.step, stretch.step)
     shifts = np.vstack(
-        [stretch.motion_at(frame).shift(box[None]) for frame, box in zip(steps, seen.at(steps), strict=True)]
+        [stretch.motion_at(frame).shift(box[None]) for frame, box in zip(steps.tolist(), seen.at(steps), strict=True)]
     )
     carried = Tube(steps, np.tile(shifts.cumsum(0) - shifts, 2))
     apart = (seen.frames[:, None] - seen.frames) / stretch.rate
