@@ -20,6 +20,7 @@ from pathlib import Path
 import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from graphs import counts
 from projects import alive, primed, selected, wait_for, write_videos, written
 from stand_ins import discard
 
@@ -71,8 +72,8 @@ def run(context, stage, project, videos, seconds=None):
 
 def outcome(project):
     with project.open_graph() as store:
-        counts = store.counts()
-    return written(project), selected(project), counts
+        counted = counts(store)
+    return written(project), selected(project), counted
 
 
 def recovers(project, videos, expected):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -90,16 +90,6 @@ class GraphStore(ABC):
             return self._limited(cypher, parameters, write, Limit.of(cypher))
         return self.write((cypher, parameters)) if write else self._read(cypher, parameters)
 
-    def counts(self) -> dict[str, int]:
-        """How many classes, videos, proposals and SIMILAR edges there are."""
-        patterns = {
-            "classes": "(:Action)",
-            "videos": "(:Video)",
-            "proposals": "(:Proposal)",
-            "edges": "(:Proposal)-[:SIMILAR]->(:Proposal)",
-        }
-        return {name: self._read(f"MATCH {it} RETURN count(*) AS n", {})[0]["n"] for name, it in patterns.items()}
-
     def labels(self) -> list[str]:
         return sorted(row["name"] for row in self._read("MATCH (a:Action) RETURN a.name AS name", {}))
 
@@ -171,6 +161,12 @@ class GraphStore(ABC):
         changes = ", ".join(f"n.{name} = {name}" for row in rows[:1] for name in row if name != key)
         return self.for_each(rows, f"MATCH (n:{kind} {{{key}: {key}}}) SET {changes}")
 
+    def joining(self, kind: str, rows: Sequence[Row]) -> list[Statement]:
+        """For `write`: an edge of this kind from each row's `video` to its `other`, with the row's other properties."""
+        names = [name for row in rows[:1] for name in row if name not in ("video", "other")]
+        ends = f"MATCH (a:Video {{id: video}}) WITH a, other, {', '.join(names)} MATCH (b:Video {{id: other}})"
+        return self.for_each(rows, f"{ends} CREATE (a)-[:{kind} {{{', '.join(f'{it}: {it}' for it in names)}}}]->(b)")
+
     def summing_up(self, videos: Sequence[str]) -> Statement:
         """For `write`: a video is flagged, or reviewed, if it is in any of its classes."""
         cypher = """MATCH (v:Video)-[s:SHOWS]->(:Action) WHERE v.id IN $videos
@@ -236,19 +232,6 @@ class GraphStore(ABC):
             ),
             self.summing_up(videos),
         )
-
-    def change_look_alikes(self, label: str, videos: Iterable[str], rows: Sequence[Row]) -> None:
-        """Delete the LOOKS_LIKE edges that leave `videos`, and add those in `rows`."""
-        statements: list[Statement] = []
-        if videos := list(videos):
-            cypher = "MATCH (a:Video)-[l:LOOKS_LIKE {label: $label}]->(:Video) WHERE a.id IN $videos DELETE l"
-            statements.append((cypher, {"label": label, "videos": videos}))
-        if rows:
-            cypher = """UNWIND $rows AS row WITH row.video AS video, row.other AS other, row
-                MATCH (a:Video {id: video}) WITH a, other, row MATCH (b:Video {id: other})
-                CREATE (a)-[:LOOKS_LIKE {label: $label, likeness: row.likeness, identical: row.identical}]->(b)"""
-            statements.append((cypher, {"label": label, "rows": list(rows)}))
-        self.write(*statements)
 
     def remove_action(self, label: str) -> None:
         nodes = "(n:Instance {label: $label})", "(n:Action {name: $label})"

@@ -131,10 +131,11 @@ def _note_look_alikes(store: GraphStore, label: str, members: Sequence[Member]) 
     stored = store.look_alikes(label)
     wanted = {(a.video, b.video): (a, b) for a, b in closest_look_alikes(members)}
     rows = [
-        {"video": a.video, "other": b.video, "likeness": round(float(a.look @ b.look), 4)}
-        | {"identical": a.fingerprint == b.fingerprint}
+        {"video": a.video, "other": b.video, "label": label}
+        | {"likeness": round(float(a.look @ b.look), 4), "identical": a.fingerprint == b.fingerprint}
         for videos, (a, b) in wanted.items()
         if videos not in stored
     ]
-    if changed := stored ^ wanted.keys():
-        store.change_look_alikes(label, {video for video, _ in changed}, rows)
+    if changed := sorted({video for video, _ in stored ^ wanted.keys()}):
+        earlier = "MATCH (a:Video)-[l:LOOKS_LIKE {label: $label}]->(:Video) WHERE a.id IN $videos DELETE l"
+        store.write((earlier, {"label": label, "videos": changed}), *store.joining("LOOKS_LIKE", rows))

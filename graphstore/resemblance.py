@@ -28,12 +28,8 @@ def update_resemblances(store: GraphStore, wanted: Mapping[str, Sequence[Resembl
     }
     keys = {video: (key_of(own), len(own)) for video, own in wanted.items() if own}
     due = sorted(video for video in stored.keys() | keys.keys() if stored.get(video) != keys.get(video))
-    names = *Resemblance._fields[1:], "key"
-    properties = ", ".join(f"{name}: {name}" for name in names)
-    create = f"""MATCH (a:Video {{id: video}}) WITH a, other, {", ".join(names)} MATCH (b:Video {{id: other}})
-        CREATE (a)-[:RESEMBLES {{{properties}}}]->(b)"""
     for videos in batches(due, lambda video: len(wanted.get(video, ())) + 1, store.batch_edges):
         rows = [
             {"video": video, "key": keys[video][0], **it._asdict()} for video in videos for it in wanted.get(video, ())
         ]
-        store.write((f"{match} WHERE v.id IN $videos DELETE r", {"videos": videos}), *store.for_each(rows, create))
+        store.write((f"{match} WHERE v.id IN $videos DELETE r", {"videos": videos}), *store.joining("RESEMBLES", rows))

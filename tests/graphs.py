@@ -48,6 +48,16 @@ def write_verdicts(store, label, verdicts, records):
     answers.conclude({label: verdicts}, {label: picks}, (), {video: records[video].info for video in verdicts})
 
 
+def counts(store):
+    patterns = {
+        "classes": "(:Action)",
+        "videos": "(:Video)",
+        "proposals": "(:Proposal)",
+        "edges": "(:Proposal)-[:SIMILAR]->(:Proposal)",
+    }
+    return {name: store.query(f"MATCH {it} RETURN count(*) AS n", {})[0]["n"] for name, it in patterns.items()}
+
+
 def contents(graph):
     """A ClassGraph as values that compare exactly, down to the layout of its matrices."""
     arrays = [graph.starts, graph.score, graph.first_frame, graph.last_frame]

@@ -6,7 +6,8 @@ from typing import Any
 
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.results import Annotation
-from tubegraph.outputs.source import Project, draw_sheet
+from tubegraph.outputs.footage import draw_sheet
+from tubegraph.outputs.source import Project
 from tubegraph.storage import verdicts
 from tubegraph.storage.catalog import open_catalog
 

@@ -11,7 +11,8 @@ from tubegraph.core.records import Record
 from tubegraph.core.results import Annotation, Instance
 from tubegraph.graphstore.matching import Matcher
 from tubegraph.outputs.compared import Compared
-from tubegraph.outputs.source import Project, draw_sheet
+from tubegraph.outputs.footage import draw_sheet
+from tubegraph.outputs.source import Project
 from tubegraph.pipeline.comparing import owners, shown
 from tubegraph.solver.parameters import ACROSS
 from tubegraph.solver.shots import SHOT, similarity

@@ -22,7 +22,8 @@ from tubegraph.exchange import exporting, importing, rendering
 from tubegraph.exchange.formats.graphml import export_graph
 from tubegraph.exchange.options import ExportOptions, ExportReport
 from tubegraph.outputs.current import Current, current
-from tubegraph.outputs.source import Project, open_decoding
+from tubegraph.outputs.footage import open_decoding
+from tubegraph.outputs.source import Project
 from tubegraph.storage.catalog import open_catalog
 from tubegraph.storage.record_files import record_or_blank
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 import synthetic
-from graphs import TIGHT, contents, link, opened
+from graphs import TIGHT, contents, counts, link, opened
 
 from tubegraph.core.errors import TubegraphError
 from tubegraph.graphstore import embedded, embedded_file, server
@@ -119,7 +119,7 @@ def test_a_damaged_file_is_named_and_can_be_replaced(tmp_path, whole):
     (tmp_path / embedded.FILE).write_bytes(b"not a database" * 1000)
     with opened(None, tmp_path) as store:
         with pytest.raises(TubegraphError, match=r"graph\.lbug.*tubegraph rebuild"):
-            store.counts()
+            counts(store)
         store.clear()
     assert_recovers(None, tmp_path, whole)
 
@@ -132,7 +132,7 @@ def test_a_reader_that_meets_a_writer_is_told(tmp_path, monkeypatch):
 
 def test_reading_makes_no_graph_file(tmp_path):
     with opened(None, tmp_path, read_only=True) as store:
-        assert store.counts()["videos"] == 0
+        assert counts(store)["videos"] == 0
     assert not (tmp_path / embedded.FILE).exists()
 
 

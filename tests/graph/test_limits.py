@@ -8,7 +8,7 @@ import time
 
 import pytest
 import synthetic
-from graphs import link, opened
+from graphs import counts, link, opened
 
 from tubegraph import queries
 from tubegraph.core.errors import TubegraphError, UsageError
@@ -70,7 +70,7 @@ def test_the_embedded_store_fits_a_limit_on_addresses(tmp_path):
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 with graphs.opened(None, folder) as store:
     graphs.link(store, synthetic.records(6))
-    print(store.counts()["proposals"])"""
+    print(store.query("MATCH (p:Proposal) RETURN count(*) AS n", {})[0]["n"])"""
     assert run_apart(script, tmp_path, "env", "OPENBLAS_NUM_THREADS=1") == "72"
 
 
@@ -78,7 +78,7 @@ with graphs.opened(None, folder) as store:
 def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
     monkeypatch.setattr(embedded_file, "LEAST_BYTES", 1 << 55)
     with opened(None, tmp_path) as store, pytest.raises(TubegraphError, match="ulimit") as refusal:
-        store.counts()
+        counts(store)
     assert "rebuild" not in str(refusal.value)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import synthetic
-from graphs import TIGHT, block, contents, link, opened, select_actors, write_verdicts
+from graphs import TIGHT, block, contents, counts, link, opened, select_actors, write_verdicts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -50,7 +50,7 @@ def test_a_small_class_holds_every_positive_weight(store):
     assert np.array_equal(block(graph, 0, 1), weight) and np.array_equal(block(graph, 1, 0), weight.T)
     overlaps = [[one.overlap(other) * (one is not other) for other in a.tubes] for one in a.tubes]
     assert np.allclose(graph.overlaps[:9, :9].toarray(), overlaps, atol=1e-5) and np.any(overlaps)
-    assert store.counts() == {"classes": 1, "videos": 3, "proposals": 16, "edges": np.count_nonzero(weight)}
+    assert counts(store) == {"classes": 1, "videos": 3, "proposals": 16, "edges": np.count_nonzero(weight)}
 
 
 @pytest.mark.parametrize("sizes", [[0], [1], [0, 0], [3, 0]])
@@ -111,14 +111,14 @@ def test_a_new_matcher_replaces_the_edges(store):
 def test_a_video_of_two_classes_outlives_one(store):
     records = synthetic.records(3)
     link(store, records, "Run")
-    alone, counts = contents(store.read_class("Run")), store.counts()
+    alone, counted = contents(store.read_class("Run")), counts(store)
     link(store, records, "Jump")
-    assert store.counts() == {"classes": 2, "videos": 3, "proposals": 72, "edges": 2 * counts["edges"]}
+    assert counts(store) == {"classes": 2, "videos": 3, "proposals": 72, "edges": 2 * counted["edges"]}
     link(store, {}, "Jump")
-    assert store.counts() == counts and contents(store.read_class("Run")) == alone
+    assert counts(store) == counted and contents(store.read_class("Run")) == alone
     assert not store.is_current("Jump")
     link(store, {}, "Run")
-    assert store.counts() == EMPTY
+    assert counts(store) == EMPTY
 
 
 def test_classes_linked_together_are_as_if_linked_alone(address, tmp_path_factory):
@@ -140,7 +140,7 @@ def test_clear_leaves_a_store_that_can_be_filled_again(store):
     link(store, synthetic.records(3))
     before = contents(store.read_class("Act"))
     store.clear()
-    assert store.counts() == EMPTY
+    assert counts(store) == EMPTY
     with pytest.raises(TubegraphError, match="lacks"):
         store.read_class("Act")
     link(store, synthetic.records(3))
@@ -150,11 +150,11 @@ def test_clear_leaves_a_store_that_can_be_filled_again(store):
 @pytest.mark.parametrize("node", ["Proposal {id: 'Act/0001.mp4#2@Act'}", "Video {id: 'Act/0001.mp4'}", "Action"])
 def test_a_node_deleted_by_hand_is_noticed_and_restored(store, node):
     link(store, synthetic.records(3))
-    before = contents(store.read_class("Act")), store.counts()
+    before = contents(store.read_class("Act")), counts(store)
     store.query(f"MATCH (n:{node}) DETACH DELETE n", {}, write=True)
     assert not store.is_current("Act")
     link(store, synthetic.records(3))
-    assert (contents(store.read_class("Act")), store.counts()) == before
+    assert (contents(store.read_class("Act")), counts(store)) == before
 
 
 NAMES = ["007", "NA", "[1, 2]", "{a: 1}", 'it\'s "x"', "`) DETACH DELETE n //", "$label", "é/猫 🎾", "a\\b\n", "true"]
@@ -173,7 +173,7 @@ def test_names_stay_text(store):
     assert [row["video"] for row in queries.run(store, "clique", {"label": label})] == sorted(NAMES)
     assert all(len(queries.run(store, "proposals", {"video": video})) == 1 for video in NAMES)
     link(store, {}, label)
-    assert store.counts() == EMPTY | {"classes": len(NAMES) - 1}
+    assert counts(store) == EMPTY | {"classes": len(NAMES) - 1}
 
 
 def test_verdicts_replace_the_earlier_ones(store):
@@ -220,7 +220,7 @@ def test_any_history_gives_the_same_graph_and_annotations(address, tmp_path, sta
         with opened(address, folder) as store:
             graph = store.read_class("Act")
             verdicts = ClassSolver(graph, records.__getitem__, {}, Settings(), synthetic.Method()).solve()
-            return contents(graph), verdicts, store.counts(), queries.run(store, "near-duplicates", {})
+            return contents(graph), verdicts, counts(store), queries.run(store, "near-duplicates", {})
 
     assert outcome(address, states) == outcome(None, states[-1:])
 
@@ -230,8 +230,8 @@ def test_classes_that_are_linked_together_equal_those_linked_alone(store):
     classes = {"Act": dict(list(records.items())[:3]), "Run": dict(list(records.items())[1:])}
     keys = {label: synthetic.keys(own) for label, own in classes.items()}
     update_classes(store, keys, records.__getitem__, synthetic.Matcher())
-    together = [contents(store.read_class(label)) for label in classes], store.counts()
+    together = [contents(store.read_class(label)) for label in classes], counts(store)
     store.clear()
     for label, own in classes.items():
         link(store, own, label)
-    assert ([contents(store.read_class(label)) for label in classes], store.counts()) == together
+    assert ([contents(store.read_class(label)) for label in classes], counts(store)) == together

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import synthetic
-from graphs import link, opened, select_actors, write_verdicts
+from graphs import counts, link, opened, select_actors, write_verdicts
 
 from tubegraph import queries
 from tubegraph.core.errors import UsageError
@@ -128,11 +128,11 @@ def test_whole_nodes_and_paths_come_out_as_plain_values(filled):
 )
 def test_a_bad_query_gets_one_line_and_changes_nothing(filled, cypher, parameters, message):
     state = "MATCH (p:Proposal) RETURN max(p.score)"
-    before = filled.counts(), filled.query(state, {})
+    before = counts(filled), filled.query(state, {})
     with pytest.raises(UsageError, match=message) as refusal:
         queries.run(filled, cypher, parameters)
     assert "\n" not in str(refusal.value)
-    assert (filled.counts(), filled.query(state, {})) == before
+    assert (counts(filled), filled.query(state, {})) == before
 
 
 def test_the_solver_reads_what_a_user_writes(store):

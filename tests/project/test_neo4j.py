@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 
 import pytest
+from graphs import counts
 from neo4j_fixtures import free_port
 from projects import IDS, graph_videos, selected, written
 
@@ -48,7 +49,7 @@ def test_moving_between_stores_and_folders(project, undisturbed, neo4j_address, 
     moved.rebuild(graph=None)
     assert selected(moved) == selected(undisturbed)
     with open_store(neo4j_address, moved.folder, Manifest.read(moved.folder).id, ()) as former:
-        assert not any(former.counts().values())
+        assert not any(counts(former).values())
 
 
 class Relay:
