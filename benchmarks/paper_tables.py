@@ -15,6 +15,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -254,7 +255,8 @@ def main() -> None:
     method.prepare()
 
     sets = {}
-    with ProcessPoolExecutor(arguments.workers) as pool:
+    # A forked worker would hang in OpenCV, whose threads have just learnt the codebook.
+    with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
         for name in arguments.sets:
             truth = read_truth(arguments.data / name / "truth.json")
             most = arguments.ucf24_per_class if name == "ucf24" else None
