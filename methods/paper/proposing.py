@@ -1,6 +1,6 @@
 """From a video to its scored and described proposals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,7 +60,6 @@ def survey(footage: Footage, given: Sequence[Tube] | None = None, parameters: Pa
             tubes, scores = tubes + fresh, np.append(scores, omega(fresh, shot.foreground, shot.frames.start))
         else:
             scores = scores + omega(tubes, shot.foreground, shot.frames.start)
-        # A long video keeps an even sample of its tracks, which is enough to describe tubes.
         while len(tracks) + len(shot.tracks[::stride]) > parameters.reading.most_tracks:
             tracks, stride = tracks[::2], 2 * stride
         tracks = Tracks.join([tracks, shot.tracks[::stride]])
@@ -71,13 +70,9 @@ def survey(footage: Footage, given: Sequence[Tube] | None = None, parameters: Pa
 def in_pixels(footage: Footage, tubes: Sequence[Tube], parameters: PaperParameters = PAPER) -> list[Tube]:
     """Tubes of the working size, in pixels of the video."""
     corner = np.tile(working_size(footage, parameters.reading), 2)
-    return _mapped(tubes, lambda boxes: footage.to_pixels(boxes / corner))
+    return [Tube(tube.frames, footage.to_pixels(tube.boxes / corner)) for tube in tubes]
 
 
 def in_working_size(footage: Footage, tubes: Sequence[Tube], parameters: PaperParameters = PAPER) -> list[Tube]:
     corner = np.tile(working_size(footage, parameters.reading), 2)
-    return _mapped(tubes, lambda boxes: footage.to_unit(boxes) * corner)
-
-
-def _mapped(tubes: Sequence[Tube], convert: Callable[[Floats], Floats]) -> list[Tube]:
-    return [Tube(tube.frames, convert(tube.boxes)) for tube in tubes]
+    return [Tube(tube.frames, footage.to_unit(tube.boxes) * corner) for tube in tubes]

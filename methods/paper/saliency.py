@@ -16,13 +16,13 @@ _COLOUR_AXES = np.array([[0.3, 0.59, 0.11], [1, -1, 0], [-0.5, -0.5, 1]], np.flo
 
 def saliency(rgb: Pixels, parameters: Saliency = PAPER.saliency) -> Floats:
     """How much each place of a 32×24 map stands out. `rgb` is the picture at a quarter of the working size."""
-    picture = rgb.astype(np.float32) / 255
+    picture, border = rgb.astype(np.float32) / 255, parameters.border
     features: list[Floats] = []
     for _ in range(parameters.scales):
         features += [np.asarray(cv2.resize(each, _MAP, interpolation=cv2.INTER_AREA)) for each in _features(picture)]
         picture = np.asarray(cv2.pyrDown(picture), np.float32)
     active = activations(np.reshape(features, (len(features), -1)), closeness(*_MAP, parameters.reach * sum(_MAP) / 2))
-    fades = (_fade(length, parameters.border) for length in _MAP[::-1])
+    fades = (np.pad(np.ones(side - 2 * border, np.float32), border + 1, "linear_ramp")[1:-1] for side in _MAP[::-1])
     total = (active**parameters.sharpening).sum(axis=0).reshape(_MAP[::-1]) * np.outer(*fades)
     return np.asarray(cv2.GaussianBlur(total, (0, 0), parameters.blur), np.float32)
 
@@ -41,11 +41,6 @@ def _gabor_pairs() -> list[list[Floats]]:
         for angle in np.arange(4) * np.pi / 4
     ]
     return [[np.asarray(kernel - np.mean(np.asarray(kernel)), np.float32) for kernel in pair] for pair in pairs]
-
-
-def _fade(length: int, border: int) -> Floats:
-    from_edge = np.minimum(np.arange(length), np.arange(length)[::-1])
-    return np.asarray(np.minimum((from_edge + 1) / (border + 1), 1), np.float32)
 
 
 @cache
@@ -72,7 +67,5 @@ def activations(features: Floats, close: Floats) -> Floats:
             result[m, i] = total
     for m in range(maps):
         # A flat map holds nothing but rounding errors, which must not be scaled up to a distribution.
-        scale = 1 / max(result[m].sum(), 1.0)
-        for i in range(cells):
-            result[m, i] *= scale
+        result[m] *= 1 / max(result[m].sum(), 1.0)
     return result

@@ -1,7 +1,8 @@
 """The one pass over a video, which turns each shot into tracks and a foreground map."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -33,39 +34,30 @@ def working_size(footage: Footage, parameters: Reading = PAPER.reading) -> tuple
 
 
 def shots(footage: Footage, parameters: PaperParameters = PAPER) -> Iterator[Shot]:
-    width, height = working_size(footage, parameters.reading)
-    reader = _ShotReader(width, height, 0, parameters)
-    for picture in footage:
-        if reader.frames and (picture.starts_shot or reader.frames == parameters.reading.longest_shot):
-            yield reader.finish()
-            reader = _ShotReader(width, height, picture.index, parameters)
-        reader.see(picture)
-    yield reader.finish()
+    start = 0
+
+    def shot_start(picture: Picture) -> int:
+        nonlocal start
+        if picture.starts_shot or picture.index - start == parameters.reading.longest_shot:
+            start = picture.index
+        return start
+
+    for first, pictures in groupby(footage, shot_start):
+        yield _read_shot(pictures, first, *working_size(footage, parameters.reading), parameters)
 
 
-class _ShotReader:
-    def __init__(self, width: int, height: int, first_frame: int, parameters: PaperParameters) -> None:
-        self._parameters = parameters
-        self.frames = 0
-        self._width, self._height, self._first_frame = width, height, first_frame
-        self._tracker = Tracker(width, height, first_frame, parameters.tracking)
-        self._salient: Floats = np.zeros((1, 1), np.float32)
-        self._motion: list[Floats] = []
-        self._observed: list[Floats] = []
-
-    def see(self, picture: Picture) -> None:
-        if motion := self._tracker.see(picture.grey(self._width, self._height)):
-            self._motion = foreground.motion_cues(motion)
-            self._observe()
-        if self.frames % self._parameters.saliency.every == 0:
-            self._salient = saliency(picture.rgb(self._width // 4, self._height // 4), self._parameters.saliency)
-        self.frames += 1
-
-    def _observe(self) -> None:
-        self._observed.append(foreground.observe([*self._motion, self._salient], self._width, self._height))
-
-    def finish(self) -> Shot:
-        self._observe()  # The last frame has no forward flow, and keeps that of the one before.
-        frames = range(self._first_frame, self._first_frame + self.frames)
-        smoothed = foreground.foreground_map(np.array(self._observed), self._parameters.smoothing)
-        return Shot(frames, self._tracker.finish(), smoothed)
+def _read_shot(pictures: Iterable[Picture], first: int, width: int, height: int, parameters: PaperParameters) -> Shot:
+    tracker = Tracker(width, height, first, parameters.tracking)
+    moving: list[Floats] = []
+    salient: Floats = np.zeros((1, 1), np.float32)
+    observed = []
+    for count, picture in enumerate(pictures):
+        if motion := tracker.see(picture.grey(width, height)):
+            moving = foreground.motion_cues(motion)
+            observed.append(foreground.observe([*moving, salient], width, height))
+        if count % parameters.saliency.every == 0:
+            salient = saliency(picture.rgb(width // 4, height // 4), parameters.saliency)
+    # The last frame has no forward flow, and keeps that of the one before.
+    observed.append(foreground.observe([*moving, salient], width, height))
+    smoothed = foreground.foreground_map(np.array(observed), parameters.smoothing)
+    return Shot(range(first, first + len(observed)), tracker.finish(), smoothed)

@@ -7,8 +7,7 @@ from numba import njit
 
 from tubegraph.core.arrays import Floats
 from tubegraph.methods.paper.parameters import PAPER, Similarity
-
-_DESCRIPTORS = ("traj", "hog", "hof", "mbh")
+from tubegraph.methods.paper.tracks import DESCRIPTORS
 
 
 def similarities(
@@ -20,8 +19,8 @@ def similarities(
         return np.ascontiguousarray(a[name], np.float32), np.ascontiguousarray(b[name], np.float32)
 
     has_tracks = np.outer(*(words.sum(axis=1) > 0 for words in both("words_traj")))
-    theta = [np.exp(-chi_squared(*both(f"words_{name}")) / parameters.global_scale) for name in _DESCRIPTORS]
-    gamma = [np.exp(-matching_cost(*both(f"regions_{name}")) / parameters.fine_scale) for name in _DESCRIPTORS]
+    theta = [np.exp(-chi_squared(*both(f"words_{name}")) / parameters.global_scale) for name in DESCRIPTORS]
+    gamma = [np.exp(-matching_cost(*both(f"regions_{name}")) / parameters.fine_scale) for name in DESCRIPTORS]
     return {
         "global_similarity": np.mean(theta, axis=0) * has_tracks,
         "fine_grain": np.mean(gamma, axis=0) * has_tracks,

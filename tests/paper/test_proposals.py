@@ -109,16 +109,22 @@ def test_apt_files_are_read_in_numeric_order_with_their_gaps(tmp_path):
     assert [tube.rows() for tube in tubes] == [[[0, n, 1, 30, 40], [7, n, 2, 30, 40]] for n in range(12)]
 
 
+def test_apt_boxes_without_an_area_are_gaps(tmp_path):
+    datasets = {"0": [[0, 0, 0, 0, 0]], "1": [[0, 5, 2, 5, 9], [1, 5, 2, 7, 9]]}
+    assert [tube.rows() for tube in read_tubes(write(tmp_path / "a.hdf5", **datasets))] == [[[1, 5, 2, 7, 9]]]
+
+
 @pytest.mark.parametrize(
     ("name", "rows", "cause"),
     [
         ("vidinfo", [55, 720, 404], "no proposals"),
         ("0", [[0, 1, 2, 3]], "not a table"),
         ("0", "text", "not a table"),
-        ("0", [[0, 1, 2, np.nan, 4]], "not finite"),
-        ("0", [[0, 9, 2, 3, 4]], "below its minimum"),
-        ("0", [[0, 1, 2, 3, 4]] * 2, "not distinct"),
+        ("0", [[0, 1, 2, np.nan, 4]], "not five finite numbers"),
+        ("0", [[0, 9, 2, 3, 4]], "inverted"),
+        ("0", [[0, 1, 2, 3, 4]] * 2, "two boxes on frame 0"),
         ("0", [[-1, 1, 2, 3, 4]], "from 0"),
+        ("0", [[1e30, 1, 2, 3, 4]], "outside the video"),
     ],
 )
 def test_a_wrong_apt_file_names_the_cause(tmp_path, name, rows, cause):
