@@ -12,7 +12,7 @@ from tubegraph.methods.paper.parameters import PAPER, Similarity
 
 @dataclass(frozen=True)
 class PaperMatcher(Matcher):
-    """Weighs an edge by Θ + Γ + Π, times the η of both its tubes."""
+    """Weighs an edge by Θ + Γ + Π, each `centred`, times the η of both its tubes."""
 
     parameters: Similarity = PAPER.similarity
 
@@ -26,9 +26,25 @@ class PaperMatcher(Matcher):
         # The registry hands this class to commands that want only its key, and must not wait for Numba.
         from tubegraph.methods.paper.similarities import similarities
 
-        terms = similarities(a.proposals.descriptors, b.proposals.descriptors, self.parameters)
+        measured = similarities(a.proposals.descriptors, b.proposals.descriptors, self.parameters)
+        terms = {name: centred(measured[name], 1 if name == "shape" else self.parameters.contrast) for name in measured}
         eta = np.outer(length_prior(a), length_prior(b))
         return terms | {"eta": eta, "weight": self.parameters.weight_scale * eta * sum(terms.values())}
+
+
+def centred(similarity: Floats, contrast: float) -> Floats:
+    """A similarity without each tube's general likeness to the other video. Its mean stays, and so do its zeros.
+
+    A large tube averages over many tracks and so resembles everything, which says nothing about the action.
+    """
+    result = np.zeros_like(similarity)
+    described = np.ix_(similarity.any(axis=1), similarity.any(axis=0))
+    if (values := similarity[described]).size:
+        excess, (rows, columns) = values - values.mean(), values.shape
+        # One tube is not a video in general: the mean over it alone would erase the very match.
+        general = excess.mean(axis=1, keepdims=True) * (1 - 1 / columns) + excess.mean(axis=0) * (1 - 1 / rows)
+        result[described] = values.mean() + contrast * (excess - general)
+    return result
 
 
 def length_prior(record: Record) -> Floats:

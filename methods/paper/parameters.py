@@ -3,12 +3,13 @@
 What fixes the layout of arrays, such as the 15 steps of a track, stays beside its code and is covered by `VERSION`.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
+from tubegraph.core.keys import key_of
 from tubegraph.core.parameters import keyed
 
 VERSION = 1
-SIMILARITY_VERSION = 3
+SIMILARITY_VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -179,19 +180,21 @@ class Similarity:
 
     Attributes:
         global_scale: The distance at which Θ falls to 1/e; `fine_scale` and `shape_scale` are those of Γ and Π.
-        weight_scale: The same as raising the objective's α. At full weight, large and vague tubes win.
+        contrast: Once centred, Θ and Γ vary far less than Π. They are stretched so many times, to have a say.
+        weight_scale: The same as raising the objective's α. At full weight, edges outvote Ω and pick worse tubes.
         band: How far time may be warped, as a share of a tube's length.
     """
 
     global_scale: float = 4.0
     fine_scale: float = 2.0
     shape_scale: float = 0.2
+    contrast: float = 4.0
     weight_scale: float = 0.025
     band: float = 0.1
 
     @property
     def key(self) -> str:
-        return keyed(f"paper-{SIMILARITY_VERSION}", "d1d2eb2a186c1834e522", self)
+        return f"paper-{SIMILARITY_VERSION}-{key_of(asdict(self))}"
 
 
 @dataclass(frozen=True)

@@ -94,8 +94,9 @@ def test_each_parameter_enters_a_key_and_the_defaults_keep_those_of_stored_proje
         method = PaperMethod(Settings(), tmp_path, parameters)
         return method.key, method.matcher.key, method.codebook_path.name
 
-    assert keys(PAPER) == ("paper-1", "paper-3", "codebook-1.npy")
+    proposals, edges, codebook = keys(PAPER)
+    assert (proposals, codebook) == ("paper-1", "codebook-1.npy")
     for stage, own in vars(PAPER).items():
         for name, value in asdict(own).items() if is_dataclass(own) else ():
             changed = keys(replace(PAPER, **{stage: replace(own, **{name: value * 2})}))
-            assert (changed[0] == "paper-1", changed[1] == "paper-3") == (stage == "similarity", stage != "similarity")
+            assert (changed[0] == proposals, changed[1] == edges) == (stage == "similarity", stage != "similarity")

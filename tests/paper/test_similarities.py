@@ -14,7 +14,7 @@ from tubegraph.core.records import Proposals, Record, VideoInfo
 from tubegraph.core.tube import Tube
 from tubegraph.methods.paper import similarities
 from tubegraph.methods.paper.describing import describe, members
-from tubegraph.methods.paper.matching import PaperMatcher
+from tubegraph.methods.paper.matching import PaperMatcher, centred
 from tubegraph.methods.paper.parameters import PAPER
 from tubegraph.methods.paper.tracks import DESCRIPTORS, STEPS, WIDTH, Tracks
 
@@ -92,15 +92,42 @@ def record(seed, tubes):
     return Record("", VideoInfo(40, 160, 120), np.ones(1), proposals)
 
 
-def test_an_edge_is_the_three_similarities_times_the_length_priors():
+def test_an_edge_is_the_three_centred_similarities_times_the_length_priors():
     tubes = [still_tube((0, 0, 40, 80), 40), still_tube((40, 0, 80, 40), 20), still_tube((100, 0, 140, 80), 40)]
     matcher, a, b = PaperMatcher(), record(0, tubes), record(1, tubes[:2])
+    measured = similarities.similarities(a.proposals.descriptors, a.proposals.descriptors)
+    for term in ("global_similarity", "fine_grain"):
+        assert np.diag(measured[term]) == pytest.approx([1, 1, 0], abs=0.01)  # The third tube holds no track.
+    assert measured["shape"][0] == pytest.approx([1, np.exp(-0.25 / PAPER.similarity.shape_scale), 1])
+
     own = matcher.compare(a, a)
     assert set(own) == {"weight", *matcher.terms}
     assert np.diag(own["eta"]) == pytest.approx([1, np.exp(-2), 1])
-    for term in ("global_similarity", "fine_grain"):
-        assert np.diag(own[term]) == pytest.approx([1, 1, 0], abs=0.01)  # The third tube holds no track.
-    assert own["shape"][0] == pytest.approx([1, np.exp(-0.25 / PAPER.similarity.shape_scale), 1])
-    assert np.diag(own["weight"]) / PAPER.similarity.weight_scale == pytest.approx([3, 3 * np.exp(-2), 1], abs=0.01)
+    total = (
+        centred(measured["global_similarity"], 4) + centred(measured["fine_grain"], 4) + centred(measured["shape"], 1)
+    )
+    assert own["weight"] == pytest.approx(PAPER.similarity.weight_scale * own["eta"] * total)
     assert matcher.compare(a, b)["weight"] == pytest.approx(matcher.compare(b, a)["weight"].T, rel=1e-4)
     assert matcher.compare(a, record(2, []))["weight"].shape == (3, 0)
+
+
+@given(seeds)
+def test_a_tube_that_resembles_everything_loses_to_a_true_match(seed):
+    similarity = np.random.default_rng(seed).uniform(0.5, 0.52, (20, 30))
+    similarity[0] += 0.2
+    similarity[:, 0] += 0.2
+    similarity[5, 7] += 0.1
+    assert similarity.argmax() == 0
+    assert centred(similarity, 4).argmax() == 5 * 30 + 7
+
+
+@given(seeds, counts, counts)
+def test_centring_keeps_the_mean_and_leaves_out_tubes_without_tracks(seed, rows, columns):
+    similarity = np.random.default_rng(seed).uniform(0.1, 1, (rows, columns))
+    found = centred(similarity, 4)
+    assert found.mean() == pytest.approx(similarity.mean())
+    assert centred(np.pad(similarity, 1), 4) == pytest.approx(np.pad(found, 1))
+
+
+def test_a_video_with_one_tube_still_tells_which_of_another_is_like_it():
+    assert centred(np.array([[0.2, 0.9, 0.4]]), 1) == pytest.approx(np.array([[0.2, 0.9, 0.4]]))
