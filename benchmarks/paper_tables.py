@@ -66,7 +66,7 @@ PUBLISHED_STAGES = {
 }
 PUBLISHED_BATCHES = (23.85, 27.86, 29.14, 26.55, 27.42)
 STAGES = {"+ shape": ("shape",), "+ global": ("shape", "global_similarity")}
-NEGATIVES_PER_VIDEO = 5
+NEGATIVES_PER_VIDEO = 5  # The baselines' negatives are the top tubes of each video of another class.
 KEY_FRAMES, KEY_FRAME_WIDTH = 5, 160
 
 Studies = Mapping[str, Study]
