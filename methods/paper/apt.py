@@ -67,8 +67,7 @@ def edge_distances(tracks: Tracks, edges: Ints) -> Floats:
     ]
     raw = np.array(rows, np.float32)
     # Dividing by the variance, as APT does, would change no order of products.
-    centred: Floats = raw - raw.mean(axis=1, keepdims=True)
-    return centred
+    return raw - raw.mean(axis=1, keepdims=True)
 
 
 @njit(cache=True, fastmath=True)

@@ -61,8 +61,7 @@ def kmeans(points: Floats, first_guess: Ints, clusters: int, iterations: int) ->
 
 
 def _nearest(points: Floats, centres: Floats) -> Ints:
-    nearest: Ints = (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
-    return nearest
+    return (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
 
 
 def words(descriptors: Floats, codebook: Floats) -> dict[str, Ints]:

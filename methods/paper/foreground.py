@@ -36,8 +36,7 @@ def observe(cues: Sequence[Floats], width: int, height: int) -> Floats:
 
 
 def _stretched(values: Floats) -> Floats:
-    stretched: Floats = (values - values.min()) / max(np.ptp(values), 1e-9)
-    return stretched
+    return (values - values.min()) / max(np.ptp(values), 1e-9)
 
 
 def foreground_map(observed: Floats, parameters: Smoothing = PAPER.smoothing) -> Floats:
@@ -54,8 +53,7 @@ def prominence(tracks: Tracks, foreground: Floats, first_frame: int) -> Floats:
     """The mean label along each track."""
     frames = tracks.first[:, None] - first_frame + np.minimum(np.arange(STEPS + 1), tracks.steps[:, None])
     cells = (tracks.points / CELL).astype(np.int32)
-    means: Floats = foreground[frames, cells[..., 1], cells[..., 0]].mean(axis=1)
-    return means
+    return foreground[frames, cells[..., 1], cells[..., 0]].mean(axis=1)
 
 
 def omega(tubes: Sequence[Tube], foreground: Floats, first_frame: int) -> Floats:
@@ -75,8 +73,7 @@ def omega(tubes: Sequence[Tube], foreground: Floats, first_frame: int) -> Floats
 def box_sums(maps: Floats, frames: Ints, boxes: Floats) -> Floats:
     """The sum of `maps[frame]` inside each box, cells counting by the share of them that it covers."""
     integrals = np.pad(maps.cumsum(axis=1, dtype=np.float64).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
-    sums: Floats = _box_sums(integrals, frames, boxes)
-    return sums
+    return _box_sums(integrals, frames, boxes)
 
 
 @njit(cache=True)

@@ -50,5 +50,4 @@ def centred(similarity: Floats, contrast: float) -> Floats:
 def length_prior(record: Record) -> Floats:
     """η: 1 for a tube as long as its video, and less for a shorter one."""
     lengths = np.array([len(tube) for tube in record.proposals.tubes], np.float32)
-    prior: Floats = np.exp(-(record.info.frames - lengths) / lengths)
-    return prior
+    return np.exp(-(record.info.frames - lengths) / lengths)

@@ -35,8 +35,7 @@ def smooth(observed: Floats, labels: Floats, parameters: Smoothing = PAPER.smoot
         beliefs += messages.sum(axis=0, dtype=np.int16)
         flat = (frames, len(labels), rows * columns)
         _propagate(beliefs.reshape(flat), messages.reshape(-1, *flat), pair_costs, columns, parameters.iterations)
-    chosen: Floats = labels[beliefs.argmin(axis=1)]
-    return chosen
+    return labels[beliefs.argmin(axis=1)]
 
 
 def _blocks(costs: Floats) -> Floats:

@@ -48,8 +48,7 @@ def matching_cost(a: Floats, b: Floats) -> Floats:
     left, right = a.reshape(-1, a.shape[2]), b.transpose(1, 0, 2).reshape(-1, b.shape[2])
     squares = (left**2).sum(axis=1)[:, None] + (right**2).sum(axis=1) - left @ (2 * right.T)
     centres = a.shape[1]
-    costs: Floats = _assign(np.sqrt(np.maximum(squares, 0)).reshape(len(a), centres, centres, len(b))) / centres
-    return costs
+    return _assign(np.sqrt(np.maximum(squares, 0)).reshape(len(a), centres, centres, len(b))) / centres
 
 
 @njit(cache=True, fastmath=True)
@@ -77,8 +76,7 @@ def _assign(distances: Floats) -> Floats:
 def warping_cost(a: Floats, b: Floats, band: float = PAPER.similarity.band) -> Floats:
     """The cost of dynamic time warping between series of one length, over their summed lengths."""
     length = a.shape[1]
-    costs: Floats = _warp(a, np.ascontiguousarray(b.T), round(band * length)) / (2 * length)
-    return costs
+    return _warp(a, np.ascontiguousarray(b.T), round(band * length)) / (2 * length)
 
 
 @njit(cache=True, fastmath=True)

@@ -99,8 +99,7 @@ def _plausible(points: Floats, parameters: Tracking) -> Flags:
     spread = points.std(axis=1).max(axis=1)
     strides = np.linalg.norm(np.diff(points, axis=1), axis=2)
     jump = strides.max(axis=1) > np.maximum(parameters.longest_jump, parameters.jump_share * strides.sum(axis=1))
-    plausible: Flags = (spread <= parameters.most_spread) & ~jump
-    return plausible
+    return (spread <= parameters.most_spread) & ~jump
 
 
 def _normalised(descriptors: Floats) -> Floats:
