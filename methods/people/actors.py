@@ -15,10 +15,12 @@ class Actor:
     Attributes:
         columns: Its places among the detector's classes.
         upright: Whether it is usually taller than wide, as people are.
+        owners: The place of people among the classes, if they are not actors.
     """
 
     columns: tuple[int, ...]
     upright: bool
+    owners: tuple[int, ...] = ()
 
     @classmethod
     def named(cls, actor: str, classes: Sequence[str]) -> Self:
@@ -32,4 +34,5 @@ class Actor:
                 listed = ", ".join(sorted(set(known) - {"n/a"}))
                 raise UsageError(f"The detector knows no {name!r}; --actor takes animal, or one of {listed}")
             columns += own
-        return cls(tuple(sorted(set(columns))), names == {"person"})
+        owners = tuple(place for place, name in enumerate(known) if name == "person" and place not in columns)
+        return cls(tuple(sorted(set(columns))), names == {"person"}, owners)

@@ -57,13 +57,17 @@ class Spotter:
         keep = np.argsort(-gains, kind="stable")[: self.parameters.most_bodies]
         boxes = np.vstack([boxes[keep], _blobs(stir, blobs)])
         shifts = [motion.shift(boxes) for motion in motions]
+        lively = liveliness(stir, boxes)
+        # What stirs within a person is that person, and not their dog.
+        owners = found.boxes[found.chances[:, self.actor.owners].sum(1) > 0.5, None]
+        lively[-blobs:] *= (geometry.intersection(owners, boxes[-blobs:]) < geometry.area(boxes[-blobs:]) / 2).all(0)
         things = found.chances.max(0)
         things[list(self.actor.columns)] = 0
         return Sightings(
             frame,
             boxes,
             np.pad(chances[keep], (0, blobs)),
-            liveliness(stir, boxes),
+            lively,
             np.mean(shifts[:2], axis=0),
             np.mean(shifts[-2:], axis=0),
             _colours(picture, boxes),

@@ -167,6 +167,14 @@ def test_a_track_ends_while_the_actor_is_gone(tmp_path):
     assert (first.first, first.last, second.first, second.last) == pytest.approx((0, 49, 100, 149), abs=7)
 
 
+def test_the_motion_of_a_person_is_not_taken_for_a_dog(tmp_path):
+    frames, person = walk(30, speed=4)
+    for n, (x1, y1, x2, y2) in enumerate(person.boxes.astype(int)):
+        frames[n][y1 + 10 + n % 4 * 20 : y2 - 5, x1 + 8 : x2 - 8][:25] = 255
+    assert tracks(tmp_path, frames, RedFinder(blind=True), actor="dog")[0].overlap(person) > 0.2
+    assert not tracks(tmp_path, frames, RedFinder(), actor="dog")
+
+
 def test_motion_stands_in_where_the_detector_finds_nobody(tmp_path):
     true = Tube(np.arange(26), figure_boxes(26, 320, 240))
     assert tracks(tmp_path, moving_figure(26, 320, 240), RedFinder(blind=True))[0].overlap(true) > 0.3
