@@ -14,6 +14,8 @@ from urllib.parse import unquote
 import cv2
 import numpy as np
 import pytest
+import yaml
+from tools import tool
 from annotated import FRAMES, Library, annotation, number_of, numbered_frames, swaying
 
 from tubegraph.core import geometry
@@ -62,8 +64,7 @@ def assert_is_copy(path, info):
 
 
 def datumaro_items(path, format):
-    import datumaro
-
+    datumaro = tool("datumaro")
     dataset = datumaro.Dataset.import_from(str(path), format)
     return list(dataset), [label.name for label in dataset.categories()[datumaro.AnnotationType.label]]
 
@@ -96,6 +97,7 @@ def test_cvat(library, tmp_path):
 
 
 def test_label_studio(library, tmp_path):
+    tool("label_studio_sdk")
     from label_studio_sdk._extensions.label_studio_tools.postprocessing.video import extract_key_frames
     from label_studio_sdk.label_interface import LabelInterface
 
@@ -208,8 +210,7 @@ def test_mot(library, tmp_path):
 
 
 def test_mot_in_trackeval_keeps_the_boxes_of_every_class(library, tmp_path):
-    import trackeval
-
+    trackeval = tool("trackeval")
     out, results = tmp_path / "out", tmp_path / "trackers" / "same" / "data"
     library.export("mot", out, media=False)
     results.mkdir(parents=True)
@@ -260,6 +261,7 @@ def test_copies_keep_the_shape_of_pixels_and_run_at_a_frame_a_second_or_more(tmp
 
 
 def test_coco(library, tmp_path):
+    tool("pycocotools")
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
@@ -282,9 +284,7 @@ def test_coco(library, tmp_path):
 
 
 def test_yolo(library, tmp_path):
-    import supervision
-    import yaml
-
+    supervision = tool("supervision")
     library.export("yolo", tmp_path, test_share=0.5)
     config = yaml.safe_load((tmp_path / "data.yaml").read_bytes())
     videos, found, sides = ids_by_name(tmp_path), [], defaultdict(set)

@@ -9,6 +9,7 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
+from tools import tool
 from clips import moving_figure, write_clip
 from projects import command
 from sklearn.datasets import load_sample_images
@@ -55,7 +56,7 @@ def test_eight_bits_see_the_same_person(data):
 
 
 def test_the_detector_built_from_its_weights_gives_what_transformers_does():
-    pytest.importorskip("torch")
+    tool("torch", "--extra torch")
     name = Settings().detector
     original, built = detector.TorchDetector(name, "f32", "cpu"), detector.CoreDetector(name, "f32")
     assert (built.size, built.classes) == (original.size, list(original.classes))

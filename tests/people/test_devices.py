@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from tools import tool
 
 from tubegraph import TubegraphError
 from tubegraph.core.errors import UsageError
@@ -24,7 +25,7 @@ def driver(monkeypatch, tmp_path):
 @pytest.fixture
 def card(monkeypatch):
     """Puts in a card, which fails with the given message or works."""
-    torch = pytest.importorskip("torch")
+    torch = tool("torch", "--extra torch")
 
     def insert(fault=None):
         def ones(*shape, device):
@@ -79,7 +80,7 @@ def test_workers_are_as_many_as_the_card_has_room_for(free, workers, card, monke
 
 
 def test_an_error_that_shows_only_when_results_are_fetched_stops_the_run(monkeypatch):
-    torch = pytest.importorskip("torch")
+    torch = tool("torch", "--extra torch")
     from tubegraph.methods.people import network
 
     class Late(torch.Tensor):

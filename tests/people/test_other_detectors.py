@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
+from tools import tool
 from scipy.spatial.distance import cdist
 
 from tubegraph import TubegraphError
 from tubegraph.methods.people import codes, conversion, detector, models
 from tubegraph.methods.people.runtime import openvino, operations
 
-torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
+torch = tool("torch", "--extra torch")
+transformers = tool("transformers", "--extra torch")
 
 GUESSES, FEATURES = 6, 32
 COMMON = {"id2label": {0: "dog", 1: "person", 2: "kite"}}

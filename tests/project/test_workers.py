@@ -2,10 +2,12 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import joblib
 import pytest
+from tools import tool
 from neo4j_fixtures import free_port
 from projects import wait_for, written
 
@@ -59,6 +61,7 @@ def test_a_gpus_memory_limits_the_workers_until_they_rest(monkeypatch):
 
 
 def test_a_cluster_does_not_blame_the_task_that_waits_behind_a_crash(project):
+    tool("distributed")
     import dask
     from distributed import LocalCluster
 
@@ -83,8 +86,7 @@ def test_linking_and_solving_on_local_workers_give_the_same(empty, clips, undist
 
 
 def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed, tmp_path):
-    from concurrent.futures import ThreadPoolExecutor
-
+    tool("distributed")
     from distributed import Client
 
     class Unreadable:
@@ -132,6 +134,7 @@ def test_a_cluster_gives_the_same_although_a_worker_is_killed(clips, undisturbed
 
 
 def test_a_missing_scheduler_is_named(project, monkeypatch):
+    tool("distributed")
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     address = f"tcp://127.0.0.1:{free_port()}"
     with pytest.raises(TubegraphError, match=f"No Dask scheduler answers at {address}"):

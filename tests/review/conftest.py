@@ -1,9 +1,7 @@
 import shutil
 
 import pytest
-from browser import User, chromium, find_chromium, site
 from clips import moving_figure, write_clip
-from playwright.sync_api import expect
 
 from tubegraph import Project
 
@@ -32,6 +30,9 @@ def project(solved, tmp_path):
 @pytest.fixture(scope="module")
 def stage():
     """A browser's tab and a server. Playwright keeps an event loop running, so they end with the module."""
+    from browser import chromium, find_chromium, site
+    from playwright.sync_api import expect
+
     if not find_chromium():
         pytest.skip("Chromium is not on the PATH")
     expect.set_options(timeout=60_000)
@@ -42,6 +43,8 @@ def stage():
 @pytest.fixture
 def user(stage, project):
     """At the grid of Walk. The page must raise no error, and ask nothing of any other address."""
+    from browser import User
+
     served, page = stage
     faults = []
     listeners = {

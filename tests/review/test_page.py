@@ -6,15 +6,15 @@ from urllib.parse import quote_plus
 
 import numpy as np
 import pytest
-from browser import serving
 from clips import backdrop, figure_boxes, moving_figure, write_clip
-from playwright.sync_api import expect
+from tools import tool
 
 from tubegraph import Project
 from tubegraph.core import geometry
 from tubegraph.core.tube import Tube
 from tubegraph.review import views
 
+expect = tool("playwright.sync_api").expect
 pytestmark = pytest.mark.browser
 
 A = "Walk/a.mp4"
