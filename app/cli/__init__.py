@@ -10,7 +10,7 @@ from tubegraph.core.errors import TubegraphError, UsageError
 
 app = typer.Typer(
     help="Boxes around the actor in every frame, from videos labelled only by action.",
-    epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some files were skipped.",
+    epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 done with files skipped or waiting to be decoded again.",
     no_args_is_help=True,
     add_completion=False,
     # Plain help is printed several times sooner, and plain tracebacks show no variables.

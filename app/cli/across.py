@@ -11,6 +11,7 @@ import typer
 from tubegraph.cli import common
 from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, VideoArgument, counted, open_project, say
 from tubegraph.project import DEFAULT_FOLDER, Project
+from tubegraph.solver.parameters import ACROSS
 
 commands = typer.Typer()
 
@@ -49,7 +50,7 @@ def predict(
 def search(
     video: VideoArgument,
     at: Annotated[float, typer.Option(metavar="SECONDS", help="The moment, from the start of the video.")],
-    limit: Annotated[int, typer.Option(help="How many moments.")] = 20,
+    limit: Annotated[int, typer.Option(help=f"How many moments, at most {ACROSS.neighbours}.")] = 20,
     picture: Annotated[Path | None, typer.Option(help="The PNG to write. [default: PROJECT/search.png]")] = None,
     format: FormatOption = RowFormat.TABLE,
     project: ProjectOption = DEFAULT_FOLDER,

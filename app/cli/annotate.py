@@ -16,7 +16,7 @@ from tubegraph.storage.manifest import ANNOTATIONS
 commands = typer.Typer()
 
 Videos = Annotated[Path, typer.Argument(help="A folder with a folder for each class, or one video.")]
-Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV or text list of each video's path and class.")]
+Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV, text or JSON list of videos and classes.")]
 Label = Annotated[str | None, typer.Option(metavar="NAME", help="The class of all these videos.")]
 _COLUMNS = "What the list's columns hold: 'video=Media file,label=Behavior' or video,-,label."
 Columns = Annotated[str | None, typer.Option(metavar="SPEC", help=_COLUMNS)]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tubegraph.cli import common
-from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, open_project, print_rows, say
+from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, counted, open_project, print_rows, say
 from tubegraph.core.errors import UsageError
 from tubegraph.project import DEFAULT_FOLDER
 
@@ -17,7 +17,7 @@ commands = typer.Typer()
 def status(project: ProjectOption = DEFAULT_FOLDER) -> None:
     """Show the settings, how each class was cut, what is out of date, and the skipped files."""
     found = open_project(project).status()
-    say(f"Project {project}: {found.videos} videos, {len(found.classes)} classes")
+    say(f"Project {project}: {counted(found.videos, 'video')}, {counted(len(found.classes), 'class', 'classes')}")
     common.print_settings(found.settings)
     if found.unfinished:
         say(f"Adding {found.unfinished} is still running, or was stopped; then add it again.")

@@ -1,6 +1,7 @@
 """Classes compete for shots and actors, doubt each other's labels, and label new videos."""
 
 import json
+import re
 import shutil
 from unittest.mock import patch
 
@@ -212,6 +213,14 @@ def test_search_finds_the_moments_action_in_other_videos(annotate, tmp_path, cli
     assert status == 0 and len(json.loads(out)) == 20 and json.loads(out)[0]["video"] == "Run/filmed1.mp4"
     assert list(json.loads(out)[0]) == ["video", "label", "first_frame", "last_frame", "similarity"]
     assert Image.open(project.folder / "search.png").width > 1500
+
+
+def test_help_gives_the_limit_that_search_keeps(annotate, cli):
+    project = annotate(dict(list(CLIPS.items())[::6]), solve=False)
+    most = int(re.search(r"at most\s+(\d+)", cli("search", "--help")[1])[1])
+    assert project.search("Run/0.mp4", 0, most)
+    status, _, errors = cli("search", "Run/0.mp4", "--at", 0, "--limit", most + 1)
+    assert status == 2 and f"1 to {most} moments" in errors
 
 
 def test_a_method_without_signatures_refuses_clearly(small, videos):

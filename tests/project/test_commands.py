@@ -1,12 +1,15 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 from dataclasses import fields
 
 import pytest
 from projects import IDS, written
+from quick_method import Quick
 
+from tubegraph.cli import app
 from tubegraph.cli.options import SETTINGS
 from tubegraph.core.settings import Settings
 
@@ -128,3 +131,24 @@ def test_a_script_needs_no_main_guard(empty, videos, undisturbed, tmp_path):
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("1\n", "")
     assert written(empty) == written(undisturbed)
+
+
+def test_status_counts_one_video_and_one_class_in_the_singular(small, cli):
+    assert cli("status")[1].splitlines()[0].endswith(": 5 videos, 2 classes")
+    small.remove(*IDS[1:])
+    assert cli("status")[1].splitlines()[0].endswith(": 1 video, 1 class")
+
+
+def test_help_names_json_lists_which_labels_takes(small, videos, cli, tmp_path):
+    assert all("JSON" in cli(name, "--help")[1] for name in ("annotate", "add"))
+    (tmp_path / "list.json").write_text(json.dumps([{"path": video, "label": "Move"} for video in IDS]))
+    assert cli("add", videos, "--labels", tmp_path / "list.json", "--workers", 1)[0] == 0
+    assert small.classes() == {"Move": IDS}
+
+
+def test_help_says_that_a_waiting_video_gives_exit_status_3(small, videos, cli):
+    assert re.search(r"3 done.*waiting", app.info.epilog)
+    (videos / IDS[0]).unlink()
+    Quick.version = 2
+    assert cli("solve", "--workers", 1)[0] == 3
+    assert list(small.status().waiting) == IDS[:1]
