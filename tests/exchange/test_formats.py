@@ -15,8 +15,8 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from tools import tool
 from annotated import FRAMES, Library, annotation, number_of, numbered_frames, swaying
+from tools import tool
 
 from tubegraph.core import geometry
 from tubegraph.core.records import VideoInfo

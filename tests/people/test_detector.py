@@ -9,10 +9,10 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from tools import tool
 from clips import moving_figure, write_clip
 from projects import command
 from sklearn.datasets import load_sample_images
+from tools import tool
 
 from tubegraph import Project, TubegraphError
 from tubegraph.core import geometry

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from tools import tool
 from scipy.spatial.distance import cdist
+from tools import tool
 
 from tubegraph import TubegraphError
 from tubegraph.methods.people import codes, conversion, detector, models

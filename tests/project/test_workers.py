@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing
 
 import joblib
 import pytest
-from tools import tool
 from neo4j_fixtures import free_port
 from projects import wait_for, written
+from tools import tool
 
 from tubegraph import Project, TubegraphError
 from tubegraph.workers import cluster

@@ -426,6 +426,8 @@ def test_at_800_pixels_everything_is_in_view_and_long_names_keep_their_end(user,
 
 
 def test_the_command_serves_the_page(user, project):
+    from browser import serving
+
     with serving(project.folder) as address:
         assert user.page.request.get(f"{address}api/classes").json()["videos"] == 6
 
