@@ -40,12 +40,13 @@ def pack(problem: Problem) -> Packed:
     nodes = np.arange(len(problem.unary)) if problem.allowed is None else np.flatnonzero(problem.allowed)
     starts = np.unique(np.searchsorted(nodes, problem.starts))
     group = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    among = problem.weights[nodes][:, nodes]
-    apart = group[among.indices] != np.repeat(group, np.diff(among.indptr))
-    # Unsigned, so that the kernels need not check for indices from the end.
-    rows = (among.indptr - np.searchsorted(np.flatnonzero(~apart), among.indptr)).astype(np.uint64)
-    ends, weights = among.indices[apart].astype(np.uint32), among.data[apart].astype(np.float64)
-    unary = problem.unary[nodes].astype(np.float64)
+    place = np.full(len(problem.unary), NONE)
+    place[nodes] = np.arange(len(nodes))
+    matrix = problem.weights
+    rows, ends = np.zeros(len(nodes) + 1, np.uint64), np.empty(matrix.nnz, np.uint32)
+    weights = np.empty(matrix.nnz)
+    _keep_edges(matrix.indptr, matrix.indices, matrix.data, nodes, place, starts, group, rows, ends, weights)
+    ends, weights, unary = ends[: rows[-1]], weights[: rows[-1]], problem.unary[nodes].astype(np.float64)
     largest = np.max([unary.max(initial=0), -unary.min(initial=0), weights.max(initial=0), -weights.min(initial=0)])
     if not np.isfinite(largest):
         raise ValueError("A clique's unary terms and weights must be finite")
@@ -63,6 +64,31 @@ def unpack(problem: Problem, packed: Packed, choice: Ints) -> Ints:
 def blank(packed: Packed) -> tuple[Ints, Floats]:
     """The choice of no node at all, and its fields."""
     return np.full(len(packed.starts) - 1, NONE), packed.unary.copy()
+
+
+@njit(cache=True)
+def _keep_edges(
+    all_rows: Ints,
+    all_ends: Ints,
+    all_weights: Floats,
+    nodes: Ints,
+    place: Ints,
+    starts: Ints,
+    group: Ints,
+    rows: Ints,
+    ends: Ints,
+    weights: Floats,
+) -> None:
+    """Fill the last three arrays with the edges that join allowed nodes of different groups."""
+    count = 0
+    for node in range(len(nodes)):
+        first, beyond = starts[group[node]], starts[group[node] + 1]
+        for edge in range(all_rows[nodes[node]], all_rows[nodes[node] + 1]):
+            end = place[all_ends[edge]]
+            if 0 <= end < first or end >= beyond:
+                ends[count], weights[count] = end, all_weights[edge]
+                count += 1
+        rows[node + 1] = count
 
 
 @njit(cache=True)
