@@ -59,3 +59,7 @@ def safe_names(names: Iterable[str]) -> dict[str, str]:
 def _harmless(name: str) -> str:
     printable = "".join(letter if letter.isprintable() else "_" for letter in composed(name))
     return sanitize_filename(_HARMFUL.sub("_", printable), "_", max_len=LONGEST_BYTES, fs_encoding="utf-8") or "_"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"

@@ -9,9 +9,7 @@ from typing import Any
 from tubegraph.core.errors import UsageError
 from tubegraph.core.files import write_whole
 from tubegraph.core.names import quoted
-from tubegraph.core.user_files import check_limit as check_limit
-from tubegraph.core.user_files import naming as naming
-from tubegraph.core.user_files import read_bytes, without_repeats
+from tubegraph.core.user_files import check_limit, naming, read_bytes, without_repeats
 
 FORMAT = 1
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tubegraph.core.names import known_classes, safe_names
+from tubegraph.core.names import counted, known_classes, safe_names
 from tubegraph.core.results import Annotation, urgency
 from tubegraph.exchange import sheets
 from tubegraph.exchange.drawing import draw_boxes, standing
@@ -47,7 +47,7 @@ def _write_sheets(label: str, videos: Mapping[str, Annotation], out: Path, decod
     with building(out) as folder:
         for number, (page, name) in enumerate(zip(pages, names, strict=True), 1):
             cards = decoding.map(lambda video: sheets.card(video, videos[video], decoding), page)
-            heading = f"{label}: {len(videos)} videos, least confident first. Sheet {number} of {len(pages)}."
+            heading = f"{label}: {counted(len(videos), 'video')}, least confident first. Sheet {number}/{len(pages)}."
             sheets.sheet(heading, cards).save(folder / name, compress_level=2)
     return [out / name for name in names]
 

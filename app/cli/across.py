@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from tubegraph.cli import common
-from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, VideoArgument, counted, open_project, say
+from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, VideoArgument, open_project, say
+from tubegraph.core.names import counted
 from tubegraph.project import DEFAULT_FOLDER, Project
 from tubegraph.solver.parameters import ACROSS
 

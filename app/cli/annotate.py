@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from tubegraph.cli.common import counted, print_decisions, print_settings, print_skipped, say, warn
+from tubegraph.cli.common import print_decisions, print_settings, print_skipped, say, warn
 from tubegraph.cli.options import computing
 from tubegraph.core.errors import UsageError
+from tubegraph.core.names import counted
 from tubegraph.project import Project
 from tubegraph.reports import Report
 from tubegraph.storage.manifest import ANNOTATIONS

@@ -81,10 +81,6 @@ def print_skipped(skipped: Mapping[str, str]) -> None:
         raise typer.Exit(SKIPPED)
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"
-
-
 def _printable(text: str) -> str:
     """With control characters spelled out, so that a name cannot steer the terminal or break a line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

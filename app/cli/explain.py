@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from tubegraph.cli.common import ProjectOption, VideoArgument, counted, open_project, print_rows, say
+from tubegraph.cli.common import ProjectOption, VideoArgument, open_project, print_rows, say
 from tubegraph.core.claims import UNTIL_THE_END
+from tubegraph.core.names import counted
 from tubegraph.project import DEFAULT_FOLDER
 
 if TYPE_CHECKING:

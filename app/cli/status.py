@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from tubegraph.cli import common
-from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, counted, open_project, print_rows, say
+from tubegraph.cli.common import FormatOption, ProjectOption, RowFormat, open_project, print_rows, say
 from tubegraph.core.errors import UsageError
+from tubegraph.core.names import counted
 from tubegraph.project import DEFAULT_FOLDER
 
 commands = typer.Typer()

@@ -16,6 +16,7 @@ from tubegraph.core.annotations import write_annotations
 from tubegraph.core.batches import batches
 from tubegraph.core.claims import Claim, Part
 from tubegraph.core.errors import UsageError
+from tubegraph.core.names import counted
 from tubegraph.core.records import Record, VideoInfo
 from tubegraph.core.results import Annotation, Instance
 from tubegraph.ingest.hdf5 import read_record
@@ -93,7 +94,7 @@ def _records(
 ) -> dict[str, Path]:
     """The HDF5 file of each video, made as for a member of the class. One that the project has is not made again."""
     settings = compared.settings.of_video([label])
-    method, paths, jobs = method_for(settings, compared.folder), {}, {}
+    method, paths, unknown = method_for(settings, compared.folder), {}, []
     for source in sources:
         entry = Entry(source.id, source.path, (label,), source.path.is_dir())
         try:
@@ -105,12 +106,14 @@ def _records(
         paths[entry.id] = record_path(compared.folder, entry.record)
         if not paths[entry.id].exists():
             paths[entry.id] = record_path(scratch, entry.record)
-            jobs[partial(decode, scratch, settings, method, entry)] = entry.id
-    if jobs:
+            unknown.append(entry)
+    if unknown:
         most_workers = method.prepare()
-        title = f"Finding tubes in {len(jobs)} videos"
+        title = f"Finding tubes in {counted(len(unknown), 'video')}"
         with closing(LocalWorkers(project.workers)) as workers, progress_bar(title, project.progress) as advance:
             workers.limit(most_workers)
+            threads = workers.threads(1 / len(unknown))
+            jobs = {partial(decode, scratch, settings, method, entry, threads): entry.id for entry in unknown}
             for done, (job, result) in enumerate(workers.completed(call, jobs), 1):
                 if isinstance(result, Failure | WorkerDied):
                     skipped[jobs[job]] = result.reason if isinstance(result, Failure) else str(result)

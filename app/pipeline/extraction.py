@@ -27,7 +27,7 @@ class Failure:
     final: bool = False
 
 
-def decode(folder: Path, settings: Settings, method: Method, entry: Entry, threads: int = 1) -> VideoInfo | Failure:
+def decode(folder: Path, settings: Settings, method: Method, entry: Entry, threads: int) -> VideoInfo | Failure:
     """Write the entry's record. What is not this video's fault, like a full disk or a missing model, is raised."""
     try:
         record = _record(settings, method, entry, threads)

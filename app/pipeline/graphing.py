@@ -45,7 +45,8 @@ def reading(folder: Path) -> Iterator[GraphStore]:
     with open_store(address, folder, manifest.id, (), read_only=True) as store:
         whole = {label for label in store.labels() if states.get(label, ClassState()).graph_key}
         if waiting:
-            _log.warning("The graph lacks %d videos that cannot be decoded again; see `tubegraph status`", len(waiting))
+            missing = counted(len(waiting), "video")
+            _log.warning("The graph lacks %s that cannot be decoded again; see `tubegraph status`", missing)
         if lacking := [label for label in members if label not in whole]:
             _log.warning("The graph lacks all or part of %s; `tubegraph solve` completes it", ", ".join(lacking))
         yield store
@@ -87,7 +88,8 @@ def _link_classes(run: Run, afresh: bool) -> None:
     due = [label for label in labels if states.get(label, ClassState()).graph_key != keys[label] or label in lost]
     if not due:
         return
-    from tubegraph.graphstore.linking import update_classes  # with Numba, which `status` and `query` do without
+    from tubegraph.core.names import counted
+from tubegraph.graphstore.linking import update_classes  # with Numba, which `status` and `query` do without
 
     run.catalog.set_note(COMPARED, None)
     run.catalog.set_states(dict.fromkeys(due, ClassState()))

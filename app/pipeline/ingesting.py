@@ -11,6 +11,7 @@ from operator import call
 
 from tubegraph.core.annotations import info_to_json
 from tubegraph.core.errors import TubegraphError
+from tubegraph.core.names import counted
 from tubegraph.core.records import VideoInfo
 from tubegraph.ingest.hdf5 import DamagedRecord, read_record
 from tubegraph.methods.registry import method_for
@@ -100,7 +101,7 @@ def _decode(run: Run, copies: Mapping[str, list[Entry]], known: Mapping[str, Ent
         method, threads = method_for(settings, run.folder), run.workers.threads(sizes[name] / total)
         jobs[partial(decode, run.folder, settings, method, copies[name][0], threads)] = name
     finished: list[Entry] = []
-    with run.progress(f"Finding tubes in {len(jobs)} videos") as advance:
+    with run.progress(f"Finding tubes in {counted(len(jobs), 'video')}") as advance:
         advance(done, total)
         for job, result in run.workers.completed(call, jobs):
             name = jobs[job]

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.pinfile import MOST_PARTS, check_limit, naming, read_entries
+from tubegraph.core.pinfile import MOST_PARTS, read_entries
 from tubegraph.core.pins import Pin, PinnedTube
+from tubegraph.core.user_files import check_limit, naming
 from tubegraph.core.video_ids import VideoIds
 from tubegraph.exchange import importing
 from tubegraph.storage.catalog import Entry

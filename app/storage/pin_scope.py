@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tubegraph.core.errors import UsageError
 from tubegraph.core.names import composed, quoted
-from tubegraph.core.pinfile import naming
 from tubegraph.core.pins import Pin, PinnedTube
+from tubegraph.core.user_files import naming
 from tubegraph.storage.catalog import Entry
 
 

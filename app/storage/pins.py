@@ -10,8 +10,9 @@ from typing import Any
 from filelock import FileLock
 
 from tubegraph.core.errors import TubegraphError, UsageError
-from tubegraph.core.pinfile import naming, read_entries, write_entries
+from tubegraph.core.pinfile import read_entries, write_entries
 from tubegraph.core.pins import Pin, revision_of
+from tubegraph.core.user_files import naming
 from tubegraph.storage.catalog import Entry, open_catalog
 from tubegraph.storage.manifest import PINS
 from tubegraph.storage.pin_scope import (

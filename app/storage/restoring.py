@@ -11,6 +11,7 @@ from pathlib import Path
 from tubegraph.core.annotations import info_to_json, read_annotations
 from tubegraph.core.errors import DamagedProject, TubegraphError
 from tubegraph.core.files import MANIFEST, write_whole
+from tubegraph.core.names import counted
 from tubegraph.core.records import VideoInfo
 from tubegraph.core.results import Annotation, Verdict
 from tubegraph.graphstore.store import open_store
@@ -74,7 +75,7 @@ def restore_catalog(folder: Path, manifest: Manifest) -> Iterator[str]:
         catalog.save(entries.values())
         for video in entries.keys() & published.keys():
             _take_verdicts(catalog, video, "?" if video in replaced else entries[video].fingerprint, published[video])
-    yield f"{CATALOG} was missing or damaged, and is restored with {len(entries)} videos"
+    yield f"{CATALOG} was missing or damaged, and is restored with {counted(len(entries), 'video')}"
     if any(map(path_is_lost, entries.values())):
         yield "The videos' paths were lost with it. Run `tubegraph annotate` on their folder again, with the same list"
 

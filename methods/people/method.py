@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tubegraph.solver.model import ClassModel
 
 VERSION = 4
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 
 
 @dataclass(frozen=True)
