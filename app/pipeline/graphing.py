@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from tubegraph.core.batches import batches
 from tubegraph.core.errors import TubegraphError
 from tubegraph.core.keys import key_of
+from tubegraph.core.names import counted
 from tubegraph.graphstore.resemblance import update_resemblances
 from tubegraph.graphstore.store import GraphStore, open_store
 from tubegraph.methods.registry import method_for
@@ -88,8 +89,7 @@ def _link_classes(run: Run, afresh: bool) -> None:
     due = [label for label in labels if states.get(label, ClassState()).graph_key != keys[label] or label in lost]
     if not due:
         return
-    from tubegraph.core.names import counted
-from tubegraph.graphstore.linking import update_classes  # with Numba, which `status` and `query` do without
+    from tubegraph.graphstore.linking import update_classes  # with Numba, which `status` and `query` do without
 
     run.catalog.set_note(COMPARED, None)
     run.catalog.set_states(dict.fromkeys(due, ClassState()))
