@@ -6,9 +6,9 @@ import h5py
 import numpy as np
 
 from tubegraph.core.errors import UsageError
-from tubegraph.core.pinfile import naming
 from tubegraph.core.tube import Tube
 from tubegraph.core.tube_checks import ROW, checked_tube
+from tubegraph.core.user_files import naming
 
 
 def read_tubes(path: Path) -> list[Tube]:
