@@ -14,7 +14,7 @@ from tubegraph.methods.people.detector import Detector
 from tubegraph.methods.people.parameters import ProposerParameters
 from tubegraph.methods.people.sightings import Spotter
 from tubegraph.methods.people.survey import Picture, Stretch, Surveyor
-from tubegraph.methods.people.tracks import Track, describe
+from tubegraph.methods.people.tracks import Track, describe, surroundings
 
 
 class Tracker(threading.local):
@@ -53,9 +53,14 @@ class Tracker(threading.local):
             pictures = view.pictures(second_pass)
             [closer] = replace(self.surveyor, aims=False).stretches(pictures, stretch.rate, view.aspect)
             closer.view = view.path
-            # Any actor is large and central in a close-up, so the whole picture says which matters more.
+            # Any actor is large and central in a close-up, so the whole picture says who matters more, and where.
             tracks = [
-                replace(track, tube=view.to_whole(track.tube), gains=track.gains * share)
+                replace(
+                    track,
+                    tube=view.to_whole(track.tube),
+                    gains=track.gains * share,
+                    sums={**track.sums, **surroundings(track.tube, stretch)},
+                )
                 for track in self._tracks(closer)
             ]
             if sum(track.chances.sum() for track in tracks) <= unshown[0].chances.sum() / 2:

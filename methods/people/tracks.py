@@ -128,6 +128,15 @@ def _seen(tube: Tube, stretch: Stretch, times: Floats) -> tuple[Floats, dict[str
     between = make_interp_spline(frames, poses, k=min(1, len(keys) - 1))
     return between(times.clip(frames[0], frames[-1])).astype(np.float32), {
         "body": np.sum([_under(key.gist, box, 1)[0] for key, box in zip(keys, boxes, strict=True)], axis=0),
+        **surroundings(tube, stretch),
+    }
+
+
+def surroundings(tube: Tube, stretch: Stretch) -> dict[str, Floats]:
+    """Those of `Track.sums` that are of the picture: while the tube lasts, or else on the nearest keyframe."""
+    keys = [key for key in stretch.keyframes if tube.first <= key.frame <= tube.last]
+    keys = keys or [min(stretch.keyframes, key=lambda key: abs(key.frame - tube.first))]
+    return {
         "scene": np.sum([key.gist.mean((0, 1), np.float32) for key in keys], axis=0),
         "things": np.sum([key.things for key in keys], axis=0),
     }

@@ -111,6 +111,17 @@ def test_a_small_actor_in_a_small_video_is_enlarged_unless_in_haste(tmp_path, pa
     assert found.sureness.max(initial=0) == pytest.approx(belief, abs=0.1)
 
 
+def test_the_scene_of_a_close_up_is_that_of_the_whole_picture(tmp_path):
+    frames = [np.full((720, 1280, 3), [0, 0, 250], np.uint8) for _ in range(20)]
+    for n, frame in enumerate(frames):
+        frame[250:550, 450:850] = 0, 250, 0
+        frame[360:440, 600 + 2 * n :][:, :40] = 255, 0, 0
+    footage = Footage(Video(write_clip(tmp_path / "clip.mp4", frames)))
+    found = Timelines.of(gathering.found_in(footage, RedFinder(least=60), "person", USUAL))
+    assert found.sureness[0] > 0.9
+    assert found.scene[0].argmax() == 2
+
+
 def test_close_ups_decode_a_long_video_once_more_and_its_track_stays_whole(tmp_path, monkeypatch):
     frames = [backdrop(960, 540)] * 60
     for n in range(60):
