@@ -135,6 +135,15 @@ class User:
 
     @contextmanager
     def failing(self, route):
-        self.page.route(f"**/api/{route}?*", lambda request: request.abort())
+        """The page's requests to this route fail. Unlike Playwright's routes, this holds from the very next one."""
+        restore = self.page.evaluate_handle(
+            """(start) => {
+                const real = window.fetch;
+                const lost = () => Promise.reject(new TypeError("Failed to fetch"));
+                window.fetch = (url, options) => (url.startsWith(start) ? lost() : real(url, options));
+                return () => (window.fetch = real);
+            }""",
+            f"/api/{route}?",
+        )
         yield
-        self.page.unroute(f"**/api/{route}?*")
+        restore.evaluate("(restore) => void restore()")

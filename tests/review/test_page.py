@@ -189,9 +189,6 @@ def test_a_failure_is_shown_and_costs_no_step_of_undo(user, project):
     assert pinned(project) == [FIGURE]
     expect(user["#saving"]).to_have_text("Saved")
     user.press("Escape")
-    user.page.reload()  # else it may still be catching up with the edits, and a change of cards drops waiting keys
-    expect(user["#grid .card"].first).to_be_visible()
-    user.settle()
     with user.failing("video"):
         user.press("x")
         expect(user["#saving"]).to_have_text("Not saved")
